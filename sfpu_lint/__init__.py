@@ -1,0 +1,1 @@
+"""A static analyzer for Tenstorrent's sfpi math kernels."""

@@ -1,0 +1,1 @@
+"""Questions about a graph: its values, its ranges, its twins and its equals."""

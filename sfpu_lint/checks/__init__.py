@@ -1,0 +1,1 @@
+"""What a rule is given, what it yields, and how rules are found."""

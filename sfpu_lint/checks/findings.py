@@ -1,0 +1,100 @@
+"""What a run has to say. Plain frozen data: it crosses processes, goes into the cache and feeds every format."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from sfpu_lint.graph import Span
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+
+class Related(Struct, frozen=True):
+    span: Span
+    label: str
+
+
+class Step(Struct, frozen=True):
+    """One value on the way from a witness's input to its result."""
+
+    span: Span
+    operation: str
+    value: str
+    operands: tuple[int, ...] = ()  # positions of the earlier steps that feed this one
+
+
+class Witness(Struct, frozen=True):
+    """An input that shows the fault. `expected` is the result without it, where that is known."""
+
+    inputs: tuple[int, ...]
+    output: int
+    expected: int | None
+    replay: tuple[str, ...]  # the arguments with which sfpu-lint reproduces `output`
+    band: tuple[int, int] | None = None  # the words around inputs[band_input] that fail likewise, least value first
+    band_input: int = 0
+    input_format: str = "fp32"  # how to read the words: see hardware/formats.py
+    output_format: str = "fp32"
+    trace: tuple[Step, ...] = ()
+
+
+class Finding(Struct, frozen=True):
+    """A rule supplies `facts`; its template turns them into `message` and `advice`."""
+
+    rule: str
+    severity: Severity
+    span: Span
+    archs: tuple[str, ...]
+    related: tuple[Related, ...] = ()
+    witness: Witness | None = None
+    facts: dict[str, Any] = {}  # JSON values only
+    assumptions: tuple[str, ...] = ()  # why this is a warning and not an error
+    copies: tuple[Span, ...] = ()  # the same fault in other architectures' files
+    message: str = ""
+    advice: str = ""
+
+
+class Entry(Struct, frozen=True):
+    """How far one entry point was understood on one architecture, over all its configurations."""
+
+    name: str
+    span: Span
+    arch: str
+    status: Literal["analysed", "partial", "skipped"]
+    reason: str | None = None
+
+
+class Site(Struct, frozen=True):
+    """A place where a rule's hazard could arise, and what became of it."""
+
+    rule: str
+    span: Span
+    arch: str
+    verdict: Literal["proved", "unproven", "refuted"]
+
+
+class Comparison(Struct, frozen=True):
+    name: str
+    paths: tuple[str, ...]
+    verdict: Literal["equivalent", "no-difference-found", "rounding-only", "diverges", "missing", "unknown"]
+    archs: tuple[str, ...] = ()
+    reason: str | None = None
+
+
+class Problem(Struct, frozen=True):
+    """Why a file, or a part of it, could not be read."""
+
+    path: str
+    message: str
+
+
+class Report(Struct):
+    findings: list[Finding] = []
+    entries: list[Entry] = []
+    sites: list[Site] = []
+    comparisons: list[Comparison] = []
+    problems: list[Problem] = []
+
+    def extend(self, other: "Report") -> None:
+        for field in self.__struct_fields__:
+            getattr(self, field).extend(getattr(other, field))

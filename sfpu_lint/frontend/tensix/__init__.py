@@ -1,0 +1,1 @@
+"""The state of one SFPU lane, and the raw instructions that change it."""

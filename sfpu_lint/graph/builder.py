@@ -1,0 +1,54 @@
+"""Makes nodes for a front end, stamped with the source position that it has reached."""
+
+from typing import Any
+
+from sfpu_lint.graph.dataflow import Node
+from sfpu_lint.graph.ops import Op
+from sfpu_lint.graph.source import NOWHERE, Origin
+
+
+class Builder:
+    """Folds only predicate logic, which is the same on every target."""
+
+    def __init__(self) -> None:
+        self.origin = Origin(NOWHERE)
+        self.true = Node(Op.BOOL, attr=True)
+        self.false = Node(Op.BOOL, attr=False)
+        self._constants: dict[int, Node] = {}
+
+    def node(self, op: Op, *args: Node, attr: Any = None) -> Node:
+        return Node(op, args, attr, self.origin)
+
+    def const(self, word: int) -> Node:
+        word &= 0xFFFFFFFF
+        if word not in self._constants:
+            self._constants[word] = Node(Op.CONST, attr=word)
+        return self._constants[word]
+
+    def both(self, p: Node, q: Node) -> Node:
+        if p is self.true or q is self.false or p is q:
+            return q
+        if q is self.true or p is self.false:
+            return p
+        return self.node(Op.BOTH, p, q)
+
+    def either(self, p: Node, q: Node) -> Node:
+        if p is self.false or q is self.true or p is q:
+            return q
+        if q is self.false or p is self.true:
+            return p
+        return self.node(Op.EITHER, p, q)
+
+    def unless(self, p: Node) -> Node:
+        if p.op is Op.BOOL:
+            return self.false if p.attr else self.true
+        return p.args[0] if p.op is Op.UNLESS else self.node(Op.UNLESS, p)
+
+    def select(self, p: Node, then: Node, otherwise: Node) -> Node:
+        if p is self.true or then is otherwise:
+            return then
+        if p is self.false:
+            return otherwise
+        if otherwise.op is Op.SELECT and otherwise.args[0] is p:
+            otherwise = otherwise.args[2]
+        return self.node(Op.SELECT, p, then, otherwise)

@@ -1,0 +1,106 @@
+"""Nodes, and the graph of everything that reaches a result."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+
+from sfpu_lint.graph.ops import Op
+from sfpu_lint.graph.source import NOWHERE, Origin, Span
+
+_serials = itertools.count()
+_NO_ORIGIN = Origin(NOWHERE)
+
+
+class Node:
+    """One value of one lane. Nodes are immutable and compare by identity."""
+
+    __slots__ = ("args", "attr", "op", "origin", "serial")
+
+    def __init__(self, op: Op, args: tuple[Node, ...] = (), attr: Any = None, origin: Origin = _NO_ORIGIN) -> None:
+        self.op = op
+        self.args = args
+        self.attr = attr
+        self.origin = origin
+        # Operands exist before their users, so creation order is a topological order.
+        self.serial = next(_serials)
+
+    @property
+    def span(self) -> Span:
+        return self.origin.span
+
+    def with_args(self, *args: Node) -> Node:
+        """The same operation, from the same line, on other operands."""
+        return self if args == self.args else Node(self.op, args, self.attr, self.origin)
+
+    def __repr__(self) -> str:
+        attr = f"{self.attr:#x}" if self.op in (Op.CONST, Op.PARAM) else "" if self.attr is None else self.attr
+        operands = ", ".join(f"%{arg.serial}" for arg in self.args)
+        return f"%{self.serial} = {self.op.name.lower()}[{attr}]({operands})"
+
+
+class Graph:
+    """The nodes that reach `output`, operands first."""
+
+    def __init__(self, output: Node) -> None:
+        self.output = output
+        self.nodes = cone([output])
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self.nodes)
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def of(self, *ops: Op) -> list[Node]:
+        return [node for node in self.nodes if node.op in ops]
+
+    @cached_property
+    def flow(self) -> nx.DiGraph:
+        """An edge leads from each value to each of its users."""
+        flow = nx.DiGraph()
+        flow.add_nodes_from(self.nodes)
+        flow.add_edges_from((arg, node) for node in self.nodes for arg in node.args)
+        return flow
+
+    def users(self, node: Node) -> list[Node]:
+        return list(self.flow.successors(node))
+
+    def downstream(self, node: Node) -> set[Node]:
+        return set(nx.descendants(self.flow, node))
+
+    def path_from_input(self, node: Node) -> list[Node]:
+        """The shortest chain of values from Dst to `node`; just `node` if no input reaches it."""
+        paths = nx.single_target_shortest_path(self.flow, node)
+        return list(min((paths[source] for source in self.of(Op.INPUT) if source in paths), key=len, default=[node]))
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two graphs only if they do the same operations in the same order, wherever those are written."""
+        index = {node: position for position, node in enumerate(self.nodes)}
+        listing = [(node.op.value, node.attr, [index[arg] for arg in node.args]) for node in self.nodes]
+        return hashlib.blake2b(repr(listing).encode(), digest_size=16).hexdigest()
+
+    def rewrite(self, change: Callable[[Node, Node], Node]) -> Graph:
+        """A copy in which each node is `change(original, the original on its rewritten operands)`."""
+        image: dict[Node, Node] = {}
+        for node in self.nodes:
+            image[node] = change(node, node.with_args(*(image[arg] for arg in node.args)))
+        return Graph(image[self.output])
+
+
+def cone(roots: Iterable[Node]) -> list[Node]:
+    """The roots and everything that they depend on, operands first."""
+    seen = set(roots)
+    pending = list(seen)
+    while pending:
+        for arg in pending.pop().args:
+            if arg not in seen:
+                seen.add(arg)
+                pending.append(arg)
+    return sorted(seen, key=lambda node: node.serial)

@@ -1,0 +1,30 @@
+"""Architectures and sfpi releases. Everything that differs between them is data here."""
+
+from typing import NamedTuple
+
+WORMHOLE = "wormhole_b0"
+BLACKHOLE = "blackhole"
+QUASAR = "quasar"
+ARCHS = (WORMHOLE, BLACKHOLE, QUASAR)
+
+NEWEST_SFPI = (7, 89)
+
+
+class Target(NamedTuple):
+    arch: str
+    sfpi: tuple[int, int] = NEWEST_SFPI
+
+    @property
+    def is_exact(self) -> bool:
+        """Quasar has no public manual or simulator: its arithmetic is assumed to be Blackhole's."""
+        return self.arch != QUASAR
+
+    @property
+    def negates_operands(self) -> bool:
+        """The multiply-add has modifier bits that negate its product and its addend."""
+        return self.arch != WORMHOLE
+
+    @property
+    def immediates_block_fusion(self) -> bool:
+        """The compiler prefers SFPMULI and SFPADDI to fusing. Device results show it up to ttnn 0.78."""
+        return self.sfpi < (7, 78)

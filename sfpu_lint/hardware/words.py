@@ -1,0 +1,31 @@
+"""Single 32-bit words, read as floats and as integers."""
+
+import math
+import struct
+
+MASK = 0xFFFFFFFF
+SIGN = 0x80000000
+MAGNITUDE = 0x7FFFFFFF
+FRACTION = 0x007FFFFF
+HIDDEN_BIT = 0x00800000
+INFINITY = 0x7F800000
+QUIET_NAN = 0x7FC00000
+LARGEST = 0x7F7FFFFF
+ONE = 0x3F800000
+BIAS = 127
+
+
+def from_float(value: float) -> int:
+    """The nearest fp32."""
+    try:
+        return int(struct.unpack("<I", struct.pack("<f", value))[0])
+    except OverflowError:
+        return from_float(math.copysign(math.inf, value))
+
+
+def to_float(word: int) -> float:
+    return float(struct.unpack("<f", struct.pack("<I", word))[0])
+
+
+def to_signed(word: int) -> int:
+    return (word ^ SIGN) - SIGN
