@@ -1,0 +1,22 @@
+"""What the user can tell a front end."""
+
+from msgspec import Struct
+
+
+class Assumption(Struct, frozen=True):
+    """A stated precondition: `low <= subject <= high`."""
+
+    subject: str  # "in0", "in1", ... for a Dst tile, else the name of a run-time parameter
+    low: float
+    high: float
+    function: str = ""  # a glob over entry points' names; empty for all
+    path: str = ""  # with `line`: a comment, which binds to the entry point around it or just below it
+    line: int = 0
+
+
+class Options(Struct, frozen=True):
+    archs: tuple[str, ...] = ()  # empty for all
+    defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
+    include_dirs: tuple[str, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
+    overlay: dict[str, bytes] = {}  # contents to read in place of those on disk, by absolute path
