@@ -28,3 +28,13 @@ class Target(NamedTuple):
     def immediates_block_fusion(self) -> bool:
         """The compiler prefers SFPMULI and SFPADDI to fusing. Device results show it up to ttnn 0.78."""
         return self.sfpi < (7, 78)
+
+    @property
+    def swaps_comparisons(self) -> bool:
+        """`a > b` is lowered as `b < a`, and float equality is bitwise."""
+        return self.sfpi >= (7, 75)
+
+    @property
+    def orders_floats(self) -> bool:
+        """Floats are compared in the total order, not by subtraction."""
+        return self.swaps_comparisons and self.arch != WORMHOLE

@@ -1,7 +1,11 @@
 """One lane's registers and flags, as graph nodes. sfpi code and raw instructions both act on this state."""
 
 from sfpu_lint.errors import UnsupportedError
+from sfpu_lint.frontend.tensix import loops
 from sfpu_lint.frontend.tensix.dst import Dst
+from sfpu_lint.frontend.tensix.lane import OTHER_ROW, Lane, lane_of
+from sfpu_lint.frontend.tensix.loops import Mark
+from sfpu_lint.frontend.tensix.predication import merge
 from sfpu_lint.graph import Builder, Node, Op
 from sfpu_lint.hardware.target import Target
 from sfpu_lint.hardware.words import ONE, SIGN
@@ -24,6 +28,20 @@ class Machine:
         self.flag_stack: list[tuple[Node, bool]] = []
         # Counts changes to the flags: the compiler fuses a multiply and an add only within one such stretch.
         self.stretch = 0
+        # Why the per-lane view is incomplete, where no value in the graph can show it.
+        self.caveat: str | None = None
+        self._unset: dict[int, Node] = {}
+        self._effects = 0
+
+    @property
+    def touched_dst(self) -> bool:
+        """Whether Dst was read or written since `begin_kernel`."""
+        return bool(self.dst.accesses)
+
+    @property
+    def issued(self) -> int:
+        """Grows with every effect on the SFPU: registers, flags, Dst and raw instructions."""
+        return self._effects + self.stretch + len(self.dst.accesses)
 
     @property
     def active(self) -> Node:
@@ -36,12 +54,15 @@ class Machine:
                 self.registers[index] = self.build.node(Op.OPAQUE, attr="the lane number")
             else:
                 self.registers[index] = self.build.node(Op.UNSET, attr=PROGRAMMABLE.get(index, f"LREG{index}"))
+            self._unset[index] = self.registers[index]
         return self.registers[index]
 
     def write(self, index: int, value: Node) -> None:
         """Sets a register in the active lanes."""
-        active = self.active
-        self.registers[index] = value if active is self.build.true else self.build.select(active, value, self.read(index))
+        self._effects += 1
+        if self.active is not self.build.true:
+            value = merge(self.build, self.active, value, self.read(index))
+        self.registers[index] = value
 
     def narrow(self, condition: Node) -> None:
         """Inactive lanes keep their flag, so successive tests AND together."""
@@ -67,3 +88,45 @@ class Machine:
         inner = self.flag.args[1] if self.flag.op is Op.BOTH and self.flag.args[0] is outer else self.flag
         enabled = self.enabled and outer_enabled
         self.flag = self.build.both(outer, self.build.unless(inner)) if enabled else self.build.false
+
+    def issue(self, word: int, runtime: int = 0) -> None:
+        """Runs one encoded Tensix instruction. `runtime` masks the bits that derive from a run-time parameter."""
+        raise UnsupportedError(f"raw instruction {word:#010x}")
+
+    def forget_registers(self) -> None:
+        """L0-L7 become unset, as when other code may have run in between."""
+        for index in range(GENERAL_REGISTERS):
+            self.registers.pop(index, None)
+
+    def begin_kernel(self) -> None:
+        """Ends the init. Dst and its counter start afresh; registers, recordings, macros and address modes stay."""
+        self._effects += len(self.dst.accesses)
+        self.dst.forget()
+
+    def finish(self) -> Lane:
+        """The kernel as one lane sees it. Raises UnsupportedError if it stored nothing."""
+        return lane_of(self.dst, self.caveat)
+
+    def mark(self) -> Mark:
+        """The state at the start of a loop iteration, for `repeats` and `skip`."""
+        dst = self.dst
+        control = (self.flag, self.enabled, tuple(self.flag_stack), dict(dst.address_modes))
+        return Mark(
+            dst.counter, dst.carriage, len(dst.accesses), len(dst.input_addresses), dict(self.registers), control
+        )
+
+    def repeats(self, earlier: Mark, later: Mark) -> bool:
+        """Whether running the iteration between the marks again would do the same on further rows. `later` is now.
+
+        The caller answers for its own state: the body must not read the loop counter, nor assign to a variable that
+        outlives the iteration.
+        """
+        return loops.repeats(self.dst, earlier, later, self._unset)
+
+    def skip(self, earlier: Mark, count: int) -> None:
+        """Has the effect of `count` more iterations like the one since `earlier`, which `repeats` has approved."""
+        if count > 0:
+            for index in loops.changed_registers(earlier, self.mark()):
+                if self.registers[index].op not in (Op.CONST, Op.PARAM, Op.UNSET):
+                    self.registers[index] = self.build.node(Op.OPAQUE, attr=OTHER_ROW)
+            loops.skip(self.dst, earlier, count)

@@ -1,0 +1,133 @@
+"""Casts and roundings. Integers here are sign-magnitude (SM).
+
+Stochastic rounding gives either neighbour. The exact meaning picks the nearer, and the range holds both.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sfpu_lint.graph import Op
+from sfpu_lint.hardware.lanes import (
+    Lanes,
+    Words,
+    at_most,
+    exponent,
+    is_nan,
+    leading_zeros,
+    negative,
+    significand,
+    where,
+)
+from sfpu_lint.hardware.ranges import NAN_SEGMENTS, SIGNS, Range, between, point, union
+from sfpu_lint.hardware.registry import exact, on_ranges
+from sfpu_lint.hardware.target import QUASAR, Target
+from sfpu_lint.hardware.words import BIAS, INFINITY, MAGNITUDE, MASK, SIGN
+
+DROPPED_BITS = {"bf16": 16, "fp16": 13}
+LIMITS = {"u8": 255, "sm8": 127, "u16": 65535, "sm16": 32767}
+
+
+@exact(Op.SM_TO_FLOAT)
+def sm_to_float(_: str, __: Target, x: Lanes) -> Lanes:
+    magnitude = x & MAGNITUDE
+    zeros = leading_zeros(magnitude | 1)
+    normal = magnitude << zeros
+    kept = normal >> 8
+    # The hidden bit in `kept` adds the last 1 to the exponent field.
+    rounded = ((BIAS + 30 - zeros) << 23) + kept + (((normal & 0xFF) + (kept & 1) + 0x7F) >> 8)
+    return (x & SIGN) | where(magnitude == 0, 0, rounded)
+
+
+@on_ranges(Op.SM_TO_FLOAT)
+def _sm_to_float_range(rounding: str, target: Target, x: Range) -> Range:
+    return monotone(x, lambda ends: sm_to_float(rounding, target, ends), int(rounding == "stochastic"))
+
+
+@exact(Op.FLOAT_TO_SM)
+def float_to_sm(rounding: str, target: Target, x: Lanes) -> Lanes:
+    large = where(exponent(x) > BIAS + 30, MAGNITUDE, significand(x) << ((exponent(x) - (BIAS + 23)) & 7))
+    return _signed(x, where(exponent(x) < BIAS + 23, _integer_part(x, rounding, target), large))
+
+
+@on_ranges(Op.FLOAT_TO_SM)
+def _float_to_sm_range(rounding: str, target: Target, x: Range) -> Range:
+    return monotone(x, lambda ends: float_to_sm(rounding, target, ends), int(rounding == "stochastic"))
+
+
+@exact(Op.SM_TO_INT)
+def sm_to_int(_: object, __: Target, x: Lanes) -> Lanes:
+    return where(negative(x), 0 - (x & MAGNITUDE), x)
+
+
+@exact(Op.INT_TO_SM)
+def int_to_sm(_: object, __: Target, x: Lanes) -> Lanes:
+    return where(negative(x), (0 - x) | SIGN, x)
+
+
+@on_ranges(Op.SM_TO_INT, Op.INT_TO_SM)
+def exchange_range(_: object, __: Target, x: Range) -> Range:
+    low, high = x.magnitudes()
+    negatives = union(MASK + 1 - high, MASK + 1 - low, x.present & (SIGNS != 0))
+    return x.only(SIGNS == 0) | negatives | (point(0) | point(SIGN)).only(low[2] == 0)
+
+
+@exact(Op.NARROW)
+def narrow(attr: tuple[str, str], target: Target, x: Lanes) -> Lanes:
+    format, rounding = attr
+    if format in LIMITS:
+        limit = LIMITS[format]
+        magnitude = where(exponent(x) > BIAS + 15, limit, at_most(_integer_part(x, rounding, target), limit))
+        return magnitude if format.startswith("u") else _signed(x, magnitude)
+    dropped = DROPPED_BITS[format]
+    magnitude = _shifted(x & MAGNITUDE, (x & 0) | dropped, rounding, target) << dropped
+    result = _signed(x, where(exponent(x) == 0, 0, at_most(magnitude, INFINITY)))
+    return where(is_nan(x), x, result) if target.arch == QUASAR else result
+
+
+@on_ranges(Op.NARROW)
+def _narrow_range(attr: tuple[str, str], target: Target, x: Range) -> Range:
+    format, rounding = attr
+    step = (1 << DROPPED_BITS.get(format, 0)) * (rounding == "stochastic")
+    result = monotone(x, lambda ends: narrow(attr, target, ends), step, signed=not format.startswith("u"))
+    return result if format in LIMITS else result.only(~NAN_SEGMENTS | x.may_be_nan)
+
+
+@exact(Op.DESCALE)
+def descale(attr: tuple[str, str], target: Target, x: Lanes, amount: Lanes) -> Lanes:
+    format, rounding = attr
+    magnitude = at_most(_shifted(x & MAGNITUDE, amount & 31, rounding, target), LIMITS[format])
+    return magnitude if format.startswith("u") else _signed(x, magnitude)
+
+
+@on_ranges(Op.DESCALE)
+def _descale_range(attr: tuple[str, str], _: Target, x: Range, amount: Range) -> Range:
+    return between(0, LIMITS[attr[0]]) | between(SIGN, SIGN + LIMITS[attr[0]])
+
+
+def monotone(x: Range, function: Callable[[Words], Words], slack: int = 0, signed: bool = True) -> Range:
+    """For a function that never shrinks with the magnitude and keeps the sign, except perhaps a zero's."""
+    low, high = x.at_ends(function)
+    low, high = np.maximum((low & MAGNITUDE) - slack, 0), np.minimum((high & MAGNITUDE) + slack, MAGNITUDE)
+    signs = SIGNS * signed
+    return union(signs | low, signs | high, x.present) | point(0).only((x.present & (low == 0)).any(axis=0))
+
+
+def _signed(source: Lanes, magnitude: Lanes) -> Lanes:
+    return where(magnitude == 0, 0, (source & SIGN) | magnitude)
+
+
+def _integer_part(x: Lanes, rounding: str, target: Target) -> Lanes:
+    """Of the magnitude, which must be below 2^23."""
+    rounded = _shifted(significand(x), (BIAS + 23 - exponent(x)) & 31, rounding, target)
+    return where(exponent(x) < BIAS - 1, 0, rounded)
+
+
+def _shifted(magnitude: Lanes, amount: Lanes, rounding: str, target: Target) -> Lanes:
+    """Ties go away from zero, except on Quasar."""
+    if rounding == "zero":
+        return magnitude >> amount
+    half = (1 << amount) >> 1
+    if target.arch == QUASAR:
+        half = where(amount == 0, 0, half - 1 + ((magnitude >> amount) & 1))
+    return (magnitude + half) >> amount
