@@ -3,7 +3,7 @@
 from typing import Any
 
 from sfpu_lint.graph.dataflow import Node
-from sfpu_lint.graph.ops import Op
+from sfpu_lint.graph.ops import Op, Parameter
 from sfpu_lint.graph.source import NOWHERE, Origin
 
 
@@ -15,6 +15,7 @@ class Builder:
         self.true = Node(Op.BOOL, attr=True)
         self.false = Node(Op.BOOL, attr=False)
         self._constants: dict[int, Node] = {}
+        self._parameters: dict[Parameter, Node] = {}
 
     def node(self, op: Op, *args: Node, attr: Any = None) -> Node:
         return Node(op, args, attr, self.origin)
@@ -24,6 +25,15 @@ class Builder:
         if word not in self._constants:
             self._constants[word] = Node(Op.CONST, attr=word)
         return self._constants[word]
+
+    def scalar(self, word: int, formula: str | None) -> Node:
+        """A constant, unless a formula says how it derives from run-time parameters."""
+        if formula is None:
+            return self.const(word)
+        parameter = Parameter(word & 0xFFFFFFFF, formula)
+        if parameter not in self._parameters:
+            self._parameters[parameter] = self.node(Op.PARAM, attr=parameter)
+        return self._parameters[parameter]
 
     def both(self, p: Node, q: Node) -> Node:
         if p is self.true or q is self.false or p is q:

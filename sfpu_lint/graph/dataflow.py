@@ -39,7 +39,7 @@ class Node:
         return self if args == self.args else Node(self.op, args, self.attr, self.origin)
 
     def __repr__(self) -> str:
-        attr = f"{self.attr:#x}" if self.op in (Op.CONST, Op.PARAM) else "" if self.attr is None else self.attr
+        attr = f"{self.attr:#x}" if self.op is Op.CONST else "" if self.attr is None else self.attr
         operands = ", ".join(f"%{arg.serial}" for arg in self.args)
         return f"%{self.serial} = {self.op.name.lower()}[{attr}]({operands})"
 

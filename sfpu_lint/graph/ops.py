@@ -5,6 +5,7 @@ float, two's complement or sign-magnitude (SM). Each comment gives the operands,
 """
 
 from enum import Enum, auto, unique
+from typing import NamedTuple
 
 
 @unique
@@ -12,7 +13,7 @@ class Op(Enum):
     # Sources.
     INPUT = auto()  # attr: the Dst tile
     CONST = auto()  # attr: the word
-    PARAM = auto()  # attr: the word. A run-time scalar: evaluation uses this value, proofs may not
+    PARAM = auto()  # attr: a Parameter. Evaluation uses its word; proofs may not
     UNSET = auto()  # attr: the register's name. Read but never written, so it holds what the last kernel left
     OPAQUE = auto()  # any operands; attr: why. Outside the per-lane model: other lanes' data, random bits
 
@@ -79,6 +80,13 @@ class Op(Enum):
 
     # Nodes are looked up by operation on every hot path, and Enum hashes its members' names in Python.
     __hash__ = object.__hash__
+
+
+class Parameter(NamedTuple):
+    """A scalar that is known only at run time."""
+
+    word: int  # its value in this run
+    formula: str  # in terms of the kernel's parameters p0, p1, ...
 
 
 class LutForm(Enum):

@@ -29,3 +29,8 @@ def to_float(word: int) -> float:
 
 def to_signed(word: int) -> int:
     return (word ^ SIGN) - SIGN
+
+
+def widened_fp16(half: int) -> int:
+    """As SFPLOADI does it, with no special cases: 0 becomes 2^-15, and the pattern of infinity 65536."""
+    return (half & 0x8000) << 16 | ((half & 0x7FFF) << 13) + (112 << 23)

@@ -17,21 +17,18 @@ class Mark(NamedTuple):
     accesses: int
     inputs: int
     registers: dict[int, Node]
-    # Flags and configuration, which an iteration must leave as it found them. None while a macro is in flight.
-    control: tuple[Any, ...] | None
+    # Flags and configuration, which an iteration must leave as it found them.
+    control: tuple[Any, ...]
 
 
 def changed_registers(earlier: Mark, later: Mark) -> list[int]:
-    def same(old: Node | None, new: Node) -> bool:
-        return old is new or (old is not None and old.op is new.op is Op.PARAM and old.attr == new.attr)
-
-    return [index for index, value in later.registers.items() if not same(earlier.registers.get(index), value)]
+    return [index for index, value in later.registers.items() if earlier.registers.get(index) is not value]
 
 
 def repeats(dst: Dst, earlier: Mark, later: Mark, unset: dict[int, Node]) -> bool:
     shift = later.counter - earlier.counter
     accesses = dst.accesses[earlier.accesses :]
-    if shift <= 0 or shift % 2 or not accesses or earlier.control is None or earlier.control != later.control:
+    if shift <= 0 or shift % 2 or not accesses or earlier.control != later.control:
         return False
     if later.carriage != earlier.carriage and (earlier.carriage, later.carriage) != (earlier.counter, later.counter):
         return False

@@ -1,5 +1,7 @@
 """One lane's registers and flags, as graph nodes. sfpi code and raw instructions both act on this state."""
 
+from dataclasses import dataclass, field
+
 from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend.tensix import loops
 from sfpu_lint.frontend.tensix.dst import Dst
@@ -17,6 +19,15 @@ LANE_NUMBER = 15
 FLAG_STACK_DEPTH = 8
 
 
+@dataclass
+class Macros:
+    """What SFPLOADMACRO schedules."""
+
+    templates: dict[int, int] = field(default_factory=dict)
+    sequences: dict[int, int] = field(default_factory=dict)
+    control: int = 0
+
+
 class Machine:
     def __init__(self, target: Target, dst_32bit: bool) -> None:
         self.target = target
@@ -30,18 +41,14 @@ class Machine:
         self.stretch = 0
         # Why the per-lane view is incomplete, where no value in the graph can show it.
         self.caveat: str | None = None
+        self.macros = Macros()
+        self.lane_config = 0
         self._unset: dict[int, Node] = {}
-        self._effects = 0
 
     @property
     def touched_dst(self) -> bool:
         """Whether Dst was read or written since `begin_kernel`."""
         return bool(self.dst.accesses)
-
-    @property
-    def issued(self) -> int:
-        """Grows with every effect on the SFPU: registers, flags, Dst and raw instructions."""
-        return self._effects + self.stretch + len(self.dst.accesses)
 
     @property
     def active(self) -> Node:
@@ -57,11 +64,11 @@ class Machine:
             self._unset[index] = self.registers[index]
         return self.registers[index]
 
-    def write(self, index: int, value: Node) -> None:
-        """Sets a register in the active lanes."""
-        self._effects += 1
-        if self.active is not self.build.true:
-            value = merge(self.build, self.active, value, self.read(index))
+    def write(self, index: int, value: Node, lanes: Node | None = None) -> None:
+        """Sets a register in `lanes`, by default the active ones."""
+        lanes = lanes or self.active
+        if lanes is not self.build.true:
+            value = merge(self.build, lanes, value, self.read(index))
         self.registers[index] = value
 
     def narrow(self, condition: Node) -> None:
@@ -89,18 +96,8 @@ class Machine:
         enabled = self.enabled and outer_enabled
         self.flag = self.build.both(outer, self.build.unless(inner)) if enabled else self.build.false
 
-    def issue(self, word: int, runtime: int = 0) -> None:
-        """Runs one encoded Tensix instruction. `runtime` masks the bits that derive from a run-time parameter."""
-        raise UnsupportedError(f"raw instruction {word:#010x}")
-
-    def forget_registers(self) -> None:
-        """L0-L7 become unset, as when other code may have run in between."""
-        for index in range(GENERAL_REGISTERS):
-            self.registers.pop(index, None)
-
     def begin_kernel(self) -> None:
         """Ends the init. Dst and its counter start afresh; registers, recordings, macros and address modes stay."""
-        self._effects += len(self.dst.accesses)
         self.dst.forget()
 
     def finish(self) -> Lane:
@@ -110,7 +107,7 @@ class Machine:
     def mark(self) -> Mark:
         """The state at the start of a loop iteration, for `repeats` and `skip`."""
         dst = self.dst
-        control = (self.flag, self.enabled, tuple(self.flag_stack), dict(dst.address_modes))
+        control = (self.flag, self.enabled, tuple(self.flag_stack), dict(dst.address_modes), self.lane_config)
         return Mark(
             dst.counter, dst.carriage, len(dst.accesses), len(dst.input_addresses), dict(self.registers), control
         )
