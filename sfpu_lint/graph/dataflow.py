@@ -44,6 +44,22 @@ class Node:
         return f"%{self.serial} = {self.op.name.lower()}[{attr}]({operands})"
 
 
+class Fused:
+    """Marks a multiply-add that the compiler made, and says where its multiply was written. All compare equal."""
+
+    def __init__(self, product: Origin) -> None:
+        self.product = product
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fused)
+
+    def __hash__(self) -> int:
+        return 1
+
+    def __repr__(self) -> str:
+        return "fused"
+
+
 class Graph:
     """The nodes that reach `output`, operands first."""
 

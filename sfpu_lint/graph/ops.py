@@ -18,7 +18,7 @@ class Op(Enum):
     OPAQUE = auto()  # any operands; attr: why. Outside the per-lane model: other lanes' data, random bits
 
     # Float arithmetic. All of it is one multiply-add instruction.
-    FMAD = auto()  # a, b, c; attr: True where the compiler, not the source, fused it
+    FMAD = auto()  # a, b, c; attr: a Fused where the compiler, not the source, fused it; else False
     FMUL = auto()  # a, b: a*b + 0
     FADD = auto()  # a, b: 1*a + b
     LUT = auto()  # x, then the coefficient registers in order; attr: (form, keep x's sign). Forms: see LutForm
@@ -49,6 +49,7 @@ class Op(Enum):
 
     # Conversions. Roundings are "nearest", "stochastic" or "zero".
     SM_TO_FLOAT = auto()  # x; attr: the rounding
+    FROM_INTEGER = auto()  # a scalar; attr: True if it is negative. The core's conversion to float, by value
     FLOAT_TO_SM = auto()  # x; attr: the rounding. Quasar only
     SM_TO_INT = auto()  # x. Negative zero gives 0
     INT_TO_SM = auto()  # x. INT_MIN gives negative zero

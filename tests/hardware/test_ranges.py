@@ -25,7 +25,7 @@ CASES = [
     (Op.FMAD, None, 3),
     *((op, None, 1) for op in UNARY),
     *((op, None, 2) for op in (*BINARY, Op.OR, Op.XOR)),
-    *((op, flag, 1) for op in (Op.EXEXP, Op.EXMAN) for flag in (False, True)),
+    *((op, flag, 1) for op in (Op.EXEXP, Op.EXMAN, Op.FROM_INTEGER) for flag in (False, True)),
     *((op, flag, 2) for op in (Op.SHIFT, Op.MUL24) for flag in (False, True)),
     *((op, rounding, 1) for op in (Op.SM_TO_FLOAT, Op.FLOAT_TO_SM) for rounding in ROUNDINGS),
     *((Op.NARROW, (to, how), 1) for to in ("bf16", "fp16", "u8", "sm8", "u16", "sm16") for how in ROUNDINGS),

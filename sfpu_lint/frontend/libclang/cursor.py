@@ -9,10 +9,12 @@ from ctypes import (
     c_double,
     c_int,
     c_longlong,
+    c_size_t,
     c_uint,
     c_ulonglong,
     c_void_p,
     py_object,
+    string_at,
 )
 from typing import NamedTuple
 
@@ -70,6 +72,10 @@ class Type(Structure):
         return bool(_is_const(self))
 
     @property
+    def is_trivial(self) -> bool:
+        return bool(_is_pod(self))
+
+    @property
     def fields(self) -> list[Cursor]:
         """Unlike the declaration's children, these are also there for an instantiated class template."""
         found: list[Cursor] = []
@@ -114,11 +120,6 @@ class Cursor(Structure):
         return text(_spelling(self))
 
     @property
-    def display_name(self) -> str:
-        """For a function: its name, template arguments and parameter types."""
-        return text(_display_name(self))
-
-    @property
     def qualified_name(self) -> str:
         parent = self.parent
         outer = parent.qualified_name if parent and parent.kind != Kind.TRANSLATION_UNIT else ""
@@ -132,6 +133,31 @@ class Cursor(Structure):
     @property
     def type(self) -> Type:
         return _typed(_type(self))
+
+    @property
+    def expression_type(self) -> Type:
+        """Also for a `__builtin_bit_cast`, which libclang does not count as an expression."""
+        disguised = Cursor.from_buffer_copy(self)
+        disguised.kind = Kind.UNEXPOSED_EXPR
+        return disguised.type
+
+    @property
+    def canonical(self) -> Cursor:
+        """The first declaration."""
+        return _cursor(_canonical_cursor(self))
+
+    @property
+    def is_bit_field(self) -> bool:
+        return bool(_is_bit_field(self))
+
+    @property
+    def text(self) -> str:
+        """As it is written in its file."""
+        extent, file, size = _extent(self), c_void_p(), c_size_t()
+        _file_location(_extent_start(extent), file, None, None, None)
+        contents = _file_contents(_unit_of(self), file, size) if file else None
+        start, end = position(_extent_start(extent)).offset, min(position(_extent_end(extent)).offset, size.value)
+        return string_at(contents + start, end - start).decode(errors="surrogateescape") if contents and start < end else ""
 
     @property
     def result_type(self) -> Type:
@@ -252,7 +278,11 @@ _visit_fields = bind("Type_visitFields", c_uint, Type, _FieldVisitor, py_object)
 _argument_count = bind("Cursor_getNumArguments", c_int, Cursor)
 _argument = bind("Cursor_getArgument", Cursor, Cursor, c_uint)
 _spelling = bind("getCursorSpelling", String, Cursor)
-_display_name = bind("getCursorDisplayName", String, Cursor)
+_canonical_cursor = bind("getCanonicalCursor", Cursor, Cursor)
+_is_bit_field = bind("Cursor_isBitField", c_uint, Cursor)
+_unit_of = bind("Cursor_getTranslationUnit", c_void_p, Cursor)
+_file_contents = bind("getFileContents", c_void_p, c_void_p, c_void_p, POINTER(c_size_t))
+_is_pod = bind("isPODType", c_uint, Type)
 _pretty_printed = bind("getCursorPrettyPrinted", String, Cursor, c_void_p)
 _type = bind("getCursorType", Type, Cursor)
 _result_type = bind("getCursorResultType", Type, Cursor)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from ctypes import CFUNCTYPE, POINTER, Array, Structure, c_char_p, c_int, c_uint, c_ulong, c_void_p, py_object
+from ctypes import CFUNCTYPE, POINTER, Array, Structure, c_char, c_char_p, c_int, c_uint, c_ulong, c_ushort, c_void_p, py_object, sizeof
 from typing import NamedTuple
 
 from sfpu_lint.errors import SfpuLintError
@@ -76,6 +76,10 @@ class TranslationUnit:
         root: Cursor = _unit_cursor(self._handle)
         return root
 
+    def cursor_at(self, path: str, offset: int) -> Cursor:
+        found: Cursor = _cursor_at(self._handle, _location_at(self._handle, _file(self._handle, os.fsencode(path)), offset))
+        return found
+
     @property
     def errors(self) -> list[Diagnostic]:
         found = _diagnostics(self._handle)
@@ -105,7 +109,16 @@ def _copy(diagnostic: int) -> Diagnostic:
 _FileVisitor = CFUNCTYPE(None, c_void_p, c_void_p, c_uint, py_object)
 _collect_file = _FileVisitor(lambda file, _stack, _depth, found: found.append(file_name(file)))
 
-_index = bind("createIndex", c_void_p, c_int, c_int)(0, 0)
+
+class _IndexOptions(Structure):
+    _fields_ = (("size", c_uint), ("priorities", c_char * 2), ("flags", c_ushort), ("paths", c_char_p * 2))
+
+
+# Preambles stay in memory, so that a killed process leaves no file behind.
+_index = bind("createIndexWithOptions", c_void_p, POINTER(_IndexOptions))(_IndexOptions(sizeof(_IndexOptions), b"", 4))
+_file = bind("getFile", c_void_p, c_void_p, c_char_p)
+_location_at = bind("getLocationForOffset", Location, c_void_p, c_void_p, c_uint)
+_cursor_at = bind("getCursor", Cursor, c_void_p, Location)
 _parse = bind(
     "parseTranslationUnit2",
     *(c_int, c_void_p, c_char_p, POINTER(c_char_p), c_int, POINTER(_UnsavedFile), c_uint, c_uint, POINTER(c_void_p)),

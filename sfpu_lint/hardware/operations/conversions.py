@@ -22,7 +22,7 @@ from sfpu_lint.hardware.lanes import (
 from sfpu_lint.hardware.ranges import NAN_SEGMENTS, SIGNS, Range, between, point, union
 from sfpu_lint.hardware.registry import exact, on_ranges
 from sfpu_lint.hardware.target import QUASAR, Target
-from sfpu_lint.hardware.words import BIAS, INFINITY, MAGNITUDE, MASK, SIGN
+from sfpu_lint.hardware.words import BIAS, HIDDEN_BIT, INFINITY, MAGNITUDE, MASK, SIGN, from_float
 
 DROPPED_BITS = {"bf16": 16, "fp16": 13}
 LIMITS = {"u8": 255, "sm8": 127, "u16": 65535, "sm16": 32767}
@@ -42,6 +42,20 @@ def sm_to_float(_: str, __: Target, x: Lanes) -> Lanes:
 @on_ranges(Op.SM_TO_FLOAT)
 def _sm_to_float_range(rounding: str, target: Target, x: Range) -> Range:
     return monotone(x, lambda ends: sm_to_float(rounding, target, ends), int(rounding == "stochastic"))
+
+
+@exact(Op.FROM_INTEGER)
+def from_integer(signed: bool, target: Target, x: Lanes) -> Lanes:
+    if signed:
+        return where(x == SIGN, from_float(-SIGN), sm_to_float("nearest", target, int_to_sm(None, target, x)))
+    halved = sm_to_float("nearest", target, (x >> 1) | (x & 1)) + HIDDEN_BIT
+    return where(negative(x), halved, sm_to_float("nearest", target, x))
+
+
+@on_ranges(Op.FROM_INTEGER)
+def _from_integer_range(signed: bool, target: Target, x: Range) -> Range:
+    low, high = x.at_ends(lambda ends: from_integer(signed, target, ends))
+    return union(np.minimum(low, high), np.maximum(low, high), x.present)
 
 
 @exact(Op.FLOAT_TO_SM)

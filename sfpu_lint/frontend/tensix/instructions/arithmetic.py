@@ -38,7 +38,7 @@ def _with_immediate(on: Execution, it: Instruction) -> None:
     x = on.read(it.vd if it.vc < 0 else it.vc)
     if it.mod & 2 and on.machine.target.negates_operands:
         x = on.build.node(Op.NEG, x)
-    _write(on, it, on.build.node(Op.FMUL if it.name == "SFPMULI" else Op.FADD, x, on.immediate(it, it.imm << 16)))
+    _write(on, it, on.build.node(Op.FMUL if it.name == "SFPMULI" else Op.FADD, on.immediate(it, it.imm << 16), x))
 
 
 @lowers("SFPMUL24")

@@ -1,0 +1,156 @@
+"""The functions of one translation unit, and calls between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Protocol
+
+from sfpu_lint.errors import UnsupportedError
+from sfpu_lint.frontend.cxx.scalars import Runtime
+from sfpu_lint.frontend.cxx.values import CALLER, RESULT, THIS, Code, Frame, Slot
+from sfpu_lint.frontend.libclang import Cursor, Kind, Type, TypeKind
+from sfpu_lint.graph import Origin, Span
+
+MAX_CALL_DEPTH = 200
+MAX_STEPS = 200_000
+REFERENCES = (TypeKind.LVALUE_REFERENCE, TypeKind.RVALUE_REFERENCE)
+METHODS = (Kind.METHOD, Kind.CONVERSION)
+
+# Called with the call's origin, then the object's slot for a method, then the arguments: slots for references.
+Intrinsic = Callable[..., Any]
+
+
+class LimitError(UnsupportedError):
+    """Never passed over, even by a tolerant host."""
+
+
+class Host(Protocol):
+    """A dialect, and the machine that its operations act on."""
+
+    tolerant: bool  # pass over statements that are not understood
+
+    def intrinsic(self, function: Function) -> Intrinsic | None: ...
+    def is_handle(self, type: Type) -> bool:
+        """Whether the host, and not a record of fields, represents this class's objects."""
+
+    def external(self, variable: Cursor) -> Slot | None:
+        """A global that the host provides."""
+
+    def overwritten(self, old: Any, new: Any) -> Any:
+        """What a field holds after its object is assigned to."""
+
+    def is_library(self, path: str) -> bool:
+        """Whether code in this file is attributed to its caller."""
+
+    def fault_in(self, definition: Cursor) -> str | None:
+        """A compile error that may have cost this function some of its code."""
+
+    def locate(self, origin: Origin | None) -> None:
+        """Control has reached this place."""
+
+    def steers(self, value: Runtime, role: str) -> None:
+        """A run-time value decides a "branch" or a "loop", or is an "index"."""
+
+    def mark(self) -> Any: ...
+    def repeats(self, mark: Any) -> bool:
+        """Whether further iterations like the one since `mark` would only do the same on further data."""
+
+    def skip(self, mark: Any, count: int) -> None: ...
+
+
+class Compiler(Protocol):
+    """Breaks the cycle between statements, expressions, calls and objects."""
+
+    def __call__(self, function: Function) -> Code: ...
+
+
+class Program:
+    def __init__(self, host: Host, compile_body: Compiler) -> None:
+        self.host = host
+        self.compile_body = compile_body
+        self.functions: dict[int, Function] = {}
+        self.globals: dict[int, Slot] = {}
+        self.restart()
+
+    def restart(self) -> None:
+        self.globals.clear()
+        self.steps = 0
+        self.depth = 0
+        # The birth of the oldest slot written since this was last reset: it shows state that outlives an iteration.
+        self.oldest_write = 0
+
+    def function(self, declaration: Cursor) -> Function:
+        if declaration.identity not in self.functions:
+            self.functions[declaration.identity] = Function(self, declaration)
+        return self.functions[declaration.identity]
+
+    def spend(self) -> None:
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            raise LimitError(f"it takes more than {MAX_STEPS:,} calls and loop iterations to unroll")
+
+    def assign(self, slot: Slot, value: Any) -> None:
+        slot.value = value
+        if slot.born < self.oldest_write:
+            self.oldest_write = slot.born
+
+
+class Function:
+    def __init__(self, program: Program, declaration: Cursor) -> None:
+        self.program = program
+        self.definition = declaration.definition
+        self.cursor = self.definition or declaration
+        self.name = declaration.spelling
+        self.path = self.cursor.position.path
+        self.parameters = self.cursor.arguments
+        self.by_reference = [parameter.type.canonical.kind in REFERENCES for parameter in self.parameters]
+        self.returns_reference = self.cursor.result_type.canonical.kind in REFERENCES
+        self.has_object = self.cursor.kind in METHODS and not self.cursor.is_static
+        self.is_library = program.host.is_library(self.path)
+        self.intrinsic = program.host.intrinsic(self)
+        self.ran = False
+
+    def span(self, cursor: Cursor) -> Span | None:
+        if self.is_library:
+            return None
+        start, end = cursor.extent
+        return Span(start.path, start.line, start.column, end.line, end.column, self._owner)
+
+    @cached_property
+    def _owner(self) -> str:
+        """A lambda goes by the name of the function around it."""
+        cursor: Cursor | None = self.cursor
+        while cursor and (cursor.kind not in (Kind.FUNCTION, Kind.METHOD) or cursor.spelling == "operator()"):
+            cursor = cursor.parent
+        return cursor.spelling if cursor else self.name
+
+    @cached_property
+    def _body(self) -> Code:
+        if fault := self.program.host.fault_in(self.cursor):
+            raise UnsupportedError(fault)
+        if self.definition is None or self.cursor.is_invalid:
+            raise UnsupportedError(f"'{self.name}' has no usable definition")
+        return self.program.compile_body(self)
+
+    def call(self, origin: Origin | None, this: Slot | None, arguments: list[Any], captured: Frame | None = None) -> Any:
+        if self.intrinsic:
+            return self.intrinsic(origin, this, *arguments) if this else self.intrinsic(origin, *arguments)
+        return self.run(origin, this, arguments, captured)
+
+    def run(self, origin: Origin | None, this: Slot | None, arguments: list[Any], captured: Frame | None = None) -> Any:
+        program = self.program
+        frame: Frame = dict(captured) if captured else {THIS: this}
+        frame[CALLER], frame[RESULT] = origin, None
+        for parameter, by_reference, argument in zip(self.parameters, self.by_reference, arguments, strict=False):
+            frame[parameter.identity] = argument if by_reference else Slot(argument)
+        program.spend()
+        if program.depth == MAX_CALL_DEPTH:
+            raise LimitError(f"calls nest deeper than {MAX_CALL_DEPTH}")
+        self.ran = True
+        program.depth += 1
+        try:
+            self._body(frame)
+        finally:
+            program.depth -= 1
+        return frame[RESULT]

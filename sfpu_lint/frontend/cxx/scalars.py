@@ -1,0 +1,190 @@
+"""C++ arithmetic on the 32-bit RISC-V cores, with a record of what derives from run-time parameters."""
+
+import hashlib
+import math
+import operator
+import re
+import struct
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sfpu_lint.errors import UnsupportedError
+from sfpu_lint.frontend.libclang import Type, TypeKind
+from sfpu_lint.hardware.words import HIDDEN_BIT, from_float, to_float
+
+_LONGEST_FORMULA = 300
+_PARAMETER = re.compile(r"\bp(\d+)\b")
+_BIT_CAST = re.compile(r"__builtin_bit_cast\([\w ]+, (p\d+)\)")
+
+
+class Scalar(NamedTuple):
+    name: str
+    bits: int
+    signed: bool = False
+    real: bool = False
+
+
+BOOL = Scalar("bool", 1)
+INT = Scalar("int", 32, signed=True)
+UINT = Scalar("unsigned", 32)
+FLOAT = Scalar("float", 32, real=True)
+DOUBLE = Scalar("double", 64, real=True)
+_BY_KIND = {
+    TypeKind.BOOL: BOOL,
+    **dict.fromkeys((TypeKind.CHAR_U, TypeKind.UCHAR), Scalar("unsigned char", 8)),
+    **dict.fromkeys((TypeKind.CHAR_S, TypeKind.SCHAR), Scalar("signed char", 8, signed=True)),
+    TypeKind.USHORT: Scalar("unsigned short", 16),
+    TypeKind.SHORT: Scalar("short", 16, signed=True),
+    **dict.fromkeys((TypeKind.UINT, TypeKind.ULONG), UINT),
+    **dict.fromkeys((TypeKind.INT, TypeKind.LONG), INT),
+    TypeKind.ULONGLONG: Scalar("unsigned long long", 64),
+    TypeKind.LONGLONG: Scalar("long long", 64, signed=True),
+    TypeKind.FLOAT: FLOAT,
+    **dict.fromkeys((TypeKind.DOUBLE, TypeKind.LONG_DOUBLE), DOUBLE),
+}
+
+
+class Runtime(NamedTuple):
+    """A value that derives from the parameters p0, p1, ... The formula is C++, unless it grew too long."""
+
+    value: Any
+    formula: str
+
+    @property
+    def parameters(self) -> set[int]:
+        return parameters_in(self.formula)
+
+
+class ExactNan(float):
+    """A NaN that remembers its fp32 bits, which a double would quieten."""
+
+    word: int
+
+
+class Converted(float):
+    """A float that remembers the large integer from which it was made. That may have been a bit pattern."""
+
+    integer: int
+
+
+def parameters_in(formula: str) -> set[int]:
+    return set(map(int, _PARAMETER.findall(formula)))
+
+
+def scalar_type(type: Type) -> Scalar | None:
+    type = type.canonical
+    return scalar_type(type.declaration.enum_type) if type.kind == TypeKind.ENUM else _BY_KIND.get(type.kind)
+
+
+def plain(value: Any) -> Any:
+    return value.value if type(value) is Runtime else value
+
+
+def literal(value: Any) -> str:
+    """As C++."""
+    if type(value) is Runtime:
+        return value.formula
+    if isinstance(value, float):
+        return f"{value!r}f" if math.isfinite(value) else f"__builtin_bit_cast(float, {word_of(value):#x}u)"
+    if not isinstance(value, int):
+        raise UnsupportedError("an argument is not a scalar")
+    return f"{value:#x}u" if value > 0xFFF else str(int(value))
+
+
+def derived(value: Any, formula: str) -> Runtime:
+    if len(formula) > _LONGEST_FORMULA:
+        sources = ", ".join(f"p{index}" for index in sorted(parameters_in(formula)))
+        formula = f"f_{hashlib.blake2b(formula.encode(), digest_size=8).hexdigest()}({sources})"
+    return Runtime(value, formula)
+
+
+def word_of(value: int | float) -> int:
+    if isinstance(value, float):
+        return value.word if isinstance(value, ExactNan) else from_float(value)
+    return value & 0xFFFFFFFF
+
+
+def bits_formula(value: Any) -> str | None:
+    """For the bits of a value, whatever their type. None for a constant."""
+    if type(value) is not Runtime:
+        return None
+    return cast[1] if (cast := _BIT_CAST.fullmatch(value.formula)) else value.formula
+
+
+def convert(value: Any, to: Scalar) -> Any:
+    if type(value) is Runtime:
+        unchanged = to.bits == 32 and not to.real and isinstance(value.value, int) and value.formula.isidentifier()
+        return derived(convert(value.value, to), value.formula if unchanged else f"({to.name}){value.formula}")
+    if not isinstance(value, int | float):
+        if to is BOOL and value is not None:
+            return 1
+        raise UnsupportedError("a value is uninitialised, or is an address used as a number")
+    if to is FLOAT and isinstance(value, int) and HIDDEN_BIT <= abs(value) < 1 << 32:
+        converted = Converted(to_float(from_float(value)))
+        converted.integer = value
+        return converted
+    if to.real:
+        return value if isinstance(value, ExactNan | Converted) else to_float(from_float(value)) if to is FLOAT else float(value)
+    if to is BOOL:
+        return int(value != 0)
+    if isinstance(value, float):
+        # RISC-V saturates, and gives the largest value for NaN.
+        most = (1 << to.bits - to.signed) - 1
+        return most if math.isnan(value) else int(max(min(value, most), -most - 1 if to.signed else 0))
+    value &= (1 << to.bits) - 1
+    return value - (1 << to.bits) if to.signed and value >> to.bits - 1 else value
+
+
+def bit_cast(value: Any, source: Scalar, to: Scalar) -> Any:
+    if value is None or source is to:
+        return value
+    if type(value) is Runtime:
+        same_width = source.bits == to.bits
+        formula = f"__builtin_bit_cast({to.name}, {bits_formula(value)})" if same_width else f"({to.name}){value.formula}"
+        return derived(bit_cast(value.value, source, to), formula)
+    if source.real:
+        value = word_of(value) if source is FLOAT else int.from_bytes(struct.pack("<d", value), "little")
+    if not to.real:
+        return convert(value, to)
+    if to is DOUBLE:
+        return struct.unpack("<d", (value % (1 << 64)).to_bytes(8, "little"))[0]
+    real = to_float(word_of(value))
+    if math.isnan(real):
+        real = ExactNan(real)
+        real.word = word_of(value)
+    return real
+
+
+def _divide(a: Any, b: Any) -> Any:
+    if isinstance(a, float):
+        return a / b if b else a * math.copysign(math.inf, b)
+    if not b:
+        raise UnsupportedError("an integer is divided by zero")
+    return abs(a) // abs(b) * (-1 if (a < 0) != (b < 0) else 1)
+
+
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": _divide},
+    **{"&": operator.and_, "|": operator.or_, "^": operator.xor},
+    **{"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge, "==": operator.eq, "!=": operator.ne},
+    "%": lambda a, b: a - b * _divide(a, b),
+    "<<": lambda a, b: a << (b & 63),
+    ">>": lambda a, b: a >> (b & 63),
+}
+
+
+def binary(symbol: str, a: Any, b: Any, result: Scalar) -> Any:
+    x, y = plain(a), plain(b)
+    if not (isinstance(x, int | float) and isinstance(y, int | float)):
+        raise UnsupportedError(f"an operand of '{symbol}' is uninitialised or is not a number")
+    value = convert(_OPERATORS[symbol](x, y), result)
+    if x is a and y is b:
+        return value
+    left = f"({result.name}){literal(a)}" if symbol in (">>", "/", "%") else literal(a)
+    return derived(value, f"({left} {symbol} {literal(b)})")
+
+
+def negated(value: Any, result: Scalar) -> Any:
+    if not result.real:
+        return binary("-", 0, value, result)
+    return derived(-value.value, f"(-{value.formula})") if type(value) is Runtime else -convert(value, result)

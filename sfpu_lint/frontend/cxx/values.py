@@ -1,0 +1,86 @@
+"""What C++ expressions evaluate to, besides Python's own ints and floats."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from sfpu_lint.errors import UnsupportedError
+from sfpu_lint.frontend.cxx.scalars import Scalar, bit_cast
+
+if TYPE_CHECKING:
+    from sfpu_lint.frontend.cxx.program import Function
+
+# Variables by their declaration's identity, and the three entries below.
+Frame: TypeAlias = dict[int, Any]
+THIS, CALLER, RESULT = -1, -2, -3
+Code: TypeAlias = Callable[[Frame], Any]
+
+clock = itertools.count()
+
+
+class Slot:
+    """An lvalue."""
+
+    __slots__ = ("born", "value")
+
+    def __init__(self, value: Any = None) -> None:
+        self.value = value
+        self.born = next(clock)
+
+
+class Alias(Slot):
+    """Another slot's bits as another type: a union member, or what a cast pointer points at."""
+
+    __slots__ = ("seen_as", "slot", "stored_as")
+
+    def __init__(self, slot: Slot, stored_as: Scalar, seen_as: Scalar) -> None:
+        self.slot, self.stored_as, self.seen_as, self.born = slot, stored_as, seen_as, slot.born
+
+    @property
+    def value(self) -> Any:
+        return bit_cast(self.slot.value, self.stored_as, self.seen_as)
+
+    @value.setter
+    def value(self, value: Any) -> None:
+        self.slot.value = bit_cast(value, self.seen_as, self.stored_as)
+
+
+class Record(dict[str, Slot]):
+    """An object's fields by name, those of its bases included."""
+
+    def __missing__(self, name: str) -> Slot:
+        self[name] = Slot()
+        return self[name]
+
+
+class Pointer(NamedTuple):
+    slots: list[Slot]
+    offset: int = 0
+    element: Scalar | None = None
+
+    def at(self, index: int) -> Slot:
+        if not 0 <= self.offset + index < len(self.slots):
+            raise UnsupportedError("an index is out of bounds")
+        return self.slots[self.offset + index]
+
+
+class Closure(NamedTuple):
+    frame: Frame
+
+
+class FunctionPointer(NamedTuple):
+    function: Function
+
+
+def copied(value: Any) -> Any:
+    if type(value) is Record:
+        twins = {id(slot.slot): Slot(slot.slot.value) for slot in value.values() if isinstance(slot, Alias)}
+        return Record(
+            (name, Alias(twins[id(slot.slot)], slot.stored_as, slot.seen_as))
+            if isinstance(slot, Alias)
+            else (name, Slot(copied(slot.value)))
+            for name, slot in value.items()
+        )
+    return [Slot(copied(slot.value)) for slot in value] if type(value) is list else value

@@ -1,0 +1,48 @@
+"""The headers that stand in for the vendor's toolchain: those in `include/`, and those generated from tables."""
+
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from sfpu_lint.frontend.tensix.encoding import FORMATS, layout
+
+INCLUDE = str(Path(__file__).resolve().parents[1] / "include")
+_STANDARD = """
+    algorithm array assert.h bit cassert cfloat climits cmath cstddef cstdint cstdlib cstring float.h functional
+    initializer_list limits limits.h math.h stdbool.h stddef.h stdint.h stdlib.h string.h tuple type_traits utility
+"""
+_SFPI_PARTS = ("lltt.h", "sfpi_fp16.h", "sfpi_constants.h", "sfpi_lib.h", "sfpi_classes.h")
+
+
+def is_ours(path: str) -> bool:
+    return path.startswith(INCLUDE)
+
+
+@cache
+def generated(arch: str) -> dict[str, bytes]:
+    texts = {
+        **dict.fromkeys(_STANDARD.split(), "#include <sfpu_lint_std.h>\n"),
+        **dict.fromkeys(_SFPI_PARTS, "#include <sfpi.h>\n"),
+        "sfpi_modifiers.h": _modifiers(),
+        "sfpu_lint_instructions.h": _instructions(arch),
+    }
+    return {f"{INCLUDE}/{name}": text.encode() for name, text in texts.items()}
+
+
+def _modifiers() -> str:
+    tables = msgspec.toml.decode(Path(__file__).with_name("modifiers.toml").read_bytes())
+    constants = [f"{prefix}_{name} = {value}" for prefix, table in tables.items() for name, value in table.items()]
+    constants += [f"SFP{access}_ADDR_MODE_NOINC = SFPU_LINT_WORMHOLE ? 3 : 7" for access in ("LOAD", "STORE")]
+    return f"#pragma once\nnamespace sfpi {{ constexpr unsigned {', '.join(constants)}; }}\n"
+
+
+def _instructions(arch: str) -> str:
+    """The TTI_ and TT_ macros with Wormhole's and Blackhole's argument lists, for kernels outside any tree."""
+    lines = ["#pragma once"]
+    for opcode, (name, _) in FORMATS.items():
+        fields = layout(opcode, arch)
+        parameters = f"({', '.join(fields)})" if fields else ""
+        word = "".join(f" + (({field}) << {low})" for field, (low, _) in fields.items())
+        lines += [f"#define {prefix}_{name}{parameters} __sfpu_lint_issue({opcode << 24}u{word})" for prefix in ("TT", "TTI")]
+    return "\n".join(lines) + "\n"

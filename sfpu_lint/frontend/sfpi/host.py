@@ -1,0 +1,171 @@
+"""Connects the C++ interpreter to the lowering: which functions are intrinsics, and what they act on."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from sfpu_lint.errors import UnsupportedError
+from sfpu_lint.frontend.cxx import scalars, statements
+from sfpu_lint.frontend.cxx.program import REFERENCES, Function, Intrinsic, Program
+from sfpu_lint.frontend.cxx.scalars import Runtime, plain
+from sfpu_lint.frontend.cxx.values import Alias, Pointer, Record, Slot
+from sfpu_lint.frontend.libclang import Cursor, Kind, Type, TypeKind
+from sfpu_lint.frontend.sfpi import library as library  # enters its handlers
+from sfpu_lint.frontend.sfpi import memory
+from sfpu_lint.frontend.sfpi import operators as operators  # enters its handlers
+from sfpu_lint.frontend.sfpi.headers import is_ours
+from sfpu_lint.frontend.sfpi.lowering import HANDLERS, Handler, Lowering, Register, Signature
+from sfpu_lint.frontend.tensix.loops import Mark
+from sfpu_lint.graph import Node, Origin
+from sfpu_lint.hardware.target import Target
+
+VECTORS = frozenset(
+    "vRaw vVal vFloat vFloat16a vFloat16b vInt vUInt vMag vUInt16 vUInt8 vSMag vSMag16 vSMag8 vLut8si vLut16ss vLut16ii".split()
+)
+_UPDATES = ("operator++", "operator--")
+_INSTRUCTION_PORTS = ("instrn_buffer", "__instrn_buffer")
+_MATH = ("fabs", "sqrt", "exp", "log", "log2", "floor", "ceil", "trunc")
+
+
+class Port(Slot):
+    """The address to which the core writes instructions."""
+
+    def __init__(self, issue: Callable[[Any], None]) -> None:
+        self.issue = issue
+        self.born = 1 << 62
+
+    @property
+    def value(self) -> None:
+        return None
+
+    @value.setter
+    def value(self, word: Any) -> None:
+        self.issue(word)
+
+
+class SfpiHost:
+    tolerant = False
+
+    def __init__(self, target: Target, fault_in: Callable[[Cursor], str | None]) -> None:
+        self.target = target
+        self._fault_in = fault_in
+        self._names: dict[int, str] = {}
+        self.program = Program(self, statements.body)
+        self.restart(dst_32bit=True)
+
+    def restart(self, dst_32bit: bool) -> None:
+        self.lowering = Lowering(self.target, dst_32bit)
+        self.program.restart()
+
+    def fault_in(self, definition: Cursor) -> str | None:
+        return self._fault_in(definition)
+
+    def is_library(self, path: str) -> bool:
+        return is_ours(path)
+
+    def is_handle(self, type: Type) -> bool:
+        name = self._name(type)
+        return name.startswith(("v", "sFloat16")) and is_ours(type.canonical.declaration.position.path)
+
+    def external(self, variable: Cursor) -> Slot | None:
+        name = variable.spelling
+        if name in _INSTRUCTION_PORTS:
+            return Slot(Pointer([Port(lambda word: memory.issue(self.lowering, None, word))]))
+        if is_ours(variable.position.path) and self.is_handle(variable.type):
+            return Slot(Register(memory.CONSTANT_REGISTERS[name]) if name in memory.CONSTANT_REGISTERS else None)
+        return None
+
+    def overwritten(self, old: Any, new: Any) -> Any:
+        return self.lowering.overwritten(old, new) if type(new) is Node else new
+
+    def locate(self, origin: Origin | None) -> None:
+        if origin:
+            self.lowering.build.origin = origin
+
+    def steers(self, value: Runtime, role: str) -> None:
+        self.lowering.note(value.formula, role)
+
+    def mark(self) -> Mark | None:
+        self.lowering.machine.stretch += 1
+        return None if self.lowering.pipeline.busy else self.lowering.machine.mark()
+
+    def repeats(self, mark: Mark) -> bool:
+        return not self.lowering.pipeline.busy and self.lowering.machine.repeats(mark, self.lowering.machine.mark())
+
+    def skip(self, mark: Mark, count: int) -> None:
+        self.lowering.machine.skip(mark, count)
+
+    def intrinsic(self, function: Function) -> Intrinsic | None:
+        cursor = function.cursor
+        parent = cursor.parent
+        owner = parent.spelling if parent and cursor.kind != Kind.FUNCTION else ""
+        if (owner, function.name) == ("addr_mod_t", "set"):
+            return self._set_address_mode
+        if function.name in ("memcpy", "__builtin_memcpy"):
+            return _copy_bytes
+        if not function.is_library or (function.definition and not cursor.is_defaulted):
+            return None
+        if not owner and function.name.removesuffix("f") in _MATH:
+            return _math(function)
+        name = {Kind.CONSTRUCTOR: "new", Kind.CONVERSION: "convert"}.get(cursor.kind, function.name)
+        result = owner if name == "new" else self._name(cursor.result_type)
+        signature = Signature(name, owner, tuple(self._name(p.type) for p in function.parameters), result)
+        if name == "get" and owner in VECTORS:
+            return lambda _, this: this
+        handler = HANDLERS.get((owner, name)) or HANDLERS.get(("vector" if owner in VECTORS else None, name))  # type: ignore[arg-type]
+        if handler is None:
+            return None
+        assigns = (owner in VECTORS or owner == "vBool") and (name.endswith("=") or name in _UPDATES)
+        return self._assigning(handler, signature) if assigns else self._reading(handler, signature)
+
+    def _reading(self, handler: Handler, signature: Signature) -> Intrinsic:
+        def call(origin: Origin | None, *operands: Any) -> Any:
+            self.locate(origin)
+            return handler(self.lowering, signature, *[x.value if isinstance(x, Slot) else x for x in operands])
+
+        return call
+
+    def _assigning(self, handler: Handler, signature: Signature) -> Intrinsic:
+        compute = self._reading(handler, signature)
+
+        def call(origin: Origin | None, this: Slot, *operands: Any) -> Any:
+            old, new = this.value, compute(origin, this, *operands)
+            self.program.assign(this, new if signature.owner == "vBool" else self.lowering.overwritten(old, new))
+            return this if signature.name not in _UPDATES else old if operands else this.value
+
+        return call
+
+    def _set_address_mode(self, _: Origin | None, this: Slot, index: Any, *__: Any) -> Slot:
+        dest = this.value["dest"].value if type(this.value) is Record else Record()
+        increment, *flags = (plain(dest[field].value) or 0 for field in ("incr", "clr", "cr", "c_to_cr"))
+        self.lowering.machine.dst.set_address_mode(plain(index), increment, *map(bool, flags))
+        return this
+
+    def _name(self, type: Type) -> str:
+        type = type.canonical
+        if type.identity not in self._names:
+            bare = type.pointee if type.kind in REFERENCES else type
+            name = bare.declaration.spelling if bare.kind == TypeKind.RECORD else bare.spelling.removeprefix("const ")
+            self._names[type.identity] = name
+        return self._names[type.identity]
+
+
+def _copy_bytes(_: Origin | None, to: Any, source: Any, size: Any) -> Any:
+    pointers = isinstance(to, Pointer) and isinstance(source, Pointer)
+    if not (pointers and to.element and source.element and to.element.bits == source.element.bits == 8 * plain(size)):
+        raise UnsupportedError("memcpy is understood only between two scalars of one size")
+    to.at(0).value = Alias(source.at(0), source.element, to.element).value
+    return to
+
+
+def _math(function: Function) -> Intrinsic:
+    name, result = function.name.removesuffix("f"), scalars.scalar_type(function.cursor.result_type) or scalars.FLOAT
+
+    def call(_: Origin | None, x: Any) -> Any:
+        try:
+            value = scalars.convert(getattr(math, name)(plain(x)), result)
+        except (ValueError, OverflowError):
+            raise UnsupportedError(f"{name}({plain(x)}) is out of range") from None
+        return scalars.derived(value, f"{name}({x.formula})") if type(x) is Runtime else value
+
+    return call
