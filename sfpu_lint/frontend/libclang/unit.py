@@ -80,6 +80,11 @@ class TranslationUnit:
         found: Cursor = _cursor_at(self._handle, _location_at(self._handle, _file(self._handle, os.fsencode(path)), offset))
         return found
 
+    def cursor_on(self, path: str, line: int) -> Cursor:
+        """The declaration that starts this line."""
+        found: Cursor = _cursor_at(self._handle, _location_on(self._handle, _file(self._handle, os.fsencode(path)), line, 1))
+        return found
+
     @property
     def errors(self) -> list[Diagnostic]:
         found = _diagnostics(self._handle)
@@ -118,6 +123,7 @@ class _IndexOptions(Structure):
 _index = bind("createIndexWithOptions", c_void_p, POINTER(_IndexOptions))(_IndexOptions(sizeof(_IndexOptions), b"", 4))
 _file = bind("getFile", c_void_p, c_void_p, c_char_p)
 _location_at = bind("getLocationForOffset", Location, c_void_p, c_void_p, c_uint)
+_location_on = bind("getLocation", Location, c_void_p, c_void_p, c_uint, c_uint)
 _cursor_at = bind("getCursor", Cursor, c_void_p, Location)
 _parse = bind(
     "parseTranslationUnit2",

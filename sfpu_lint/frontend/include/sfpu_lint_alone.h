@@ -1,0 +1,3 @@
+// What goes in front of a kernel that needs none of the vendor's headers.
+#include <sfpi.h>
+#include <sfpu_lint_instructions.h>

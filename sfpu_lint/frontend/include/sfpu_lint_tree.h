@@ -1,0 +1,51 @@
+// What the vendor's build puts in front of every kernel. Many kernel headers do not compile without it.
+#include <sfpi.h>
+
+constexpr bool APPROX = false, DST_ACCUM_MODE = true, UnpackToDestEn = false;
+#define DST_SYNC_MODE DstSync::SyncHalf
+#define ALWI inline __attribute__((always_inline))
+#ifndef NAMESPACE
+#define NAMESPACE chlkc_math
+#endif
+#ifndef KERNEL_COMPILE_TIME_ARGS
+#define SFPU_LINT_16(x) x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x
+#define KERNEL_COMPILE_TIME_ARGS SFPU_LINT_16(1), SFPU_LINT_16(1), SFPU_LINT_16(1), SFPU_LINT_16(1)
+#endif
+extern const uint8_t unpack_src_format[64], unpack_dst_format[64], pack_src_format[64], pack_dst_format[64];
+extern const uint8_t unpack_tile_num_faces[64], unpack_partial_face[64], unpack_tile_face_r_dim[64];
+extern const uint8_t unpack_narrow_tile[64], unpack_tile_r_dim[64], unpack_tile_c_dim[64];
+extern const uint8_t unpack_num_faces_r_dim[64], unpack_num_faces_c_dim[64];
+
+// Instructions go to the analysis, not to the assembler.
+#include "ckernel_ops.h"
+#undef TTI_INSN
+#undef TT_INSN
+#undef INSTRUCTION_WORD
+#undef TRISC_OP_SWIZZLE
+#define TTI_INSN(word) __sfpu_lint_issue(word)
+#define TT_INSN(word) __sfpu_lint_issue(word)
+#define INSTRUCTION_WORD(word) __sfpu_lint_issue(word)
+#define TRISC_OP_SWIZZLE(word) (word)
+
+#include "ckernel.h"
+#include "ckernel_defs.h"
+#if __has_include("llk_defs.h")
+#include "llk_defs.h"
+#endif
+#define MATH_FIDELITY static_cast<::ckernel::MathFidelity>(4)
+#if __has_include("api/compute/common_globals.h")
+#include "api/compute/common_globals.h"
+#elif __has_include("compute_kernel_api/common_globals.h")
+#include "compute_kernel_api/common_globals.h"
+#endif
+#include "cmath_common.h"
+using namespace ckernel;
+#if __has_include("ckernel_sfpu_converter.h")
+#include "ckernel_sfpu_converter.h"
+#endif
+using namespace sfpi;
+#if __has_include("llk_math_eltwise_unary_sfpu.h")
+#include "llk_math_eltwise_unary_sfpu.h"
+#elif __has_include("llk_math_eltwise_unary_sfpu_common.h")
+#include "llk_math_eltwise_unary_sfpu_common.h"
+#endif

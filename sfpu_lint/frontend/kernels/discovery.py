@@ -1,0 +1,102 @@
+"""Finds the entry points that the compute API does not reach, by how a file's functions call each other."""
+
+import os
+from collections.abc import Iterator
+
+from sfpu_lint.frontend import text
+from sfpu_lint.frontend.kernels.configuration import Call, Configuration
+from sfpu_lint.frontend.kernels.recorder import SFPU_CODE, Recorder
+from sfpu_lint.frontend.kernels.survey import nearest_init
+from sfpu_lint.frontend.kernels.templates import APPROXIMATE, WIDE_DST, Prototype, combinations, matching, prototype
+from sfpu_lint.frontend.libclang import Cursor
+from sfpu_lint.frontend.parser import Environment, Parsed
+from sfpu_lint.frontend.tree import is_vendor_kernel
+
+PROGRAM_MAINS = ("kernel_main", "math_main")
+MAX_INITS_TRIED = 4
+_DST_WORDS = {"dst_reg", "TTI_SFPSTORE", "TT_SFPSTORE", "TTI_SFPLOADMACRO", "TT_SFPLOADMACRO", "__builtin_rvtt_sfpstore"}
+_REPLAY_WORDS = {"replay", "TTI_REPLAY", "TT_REPLAY"}
+
+
+class Outline:
+    """The procedures of one file, and the names that each mentions."""
+
+    def __init__(self, parsed: Parsed, path: str) -> None:
+        self.path = path
+        self.cursors = parsed.procedures(path)
+        self.mentions: dict[str, set[str]] = {}
+        for cursor in self.cursors:
+            words = text.words(text.code_of(os.fsencode(cursor.text)))
+            self.mentions.setdefault(cursor.spelling, set()).update(words - {cursor.spelling})
+
+    def reach(self, name: str) -> set[str]:
+        """Everything mentioned by a procedure, or by those of this file that it leads to."""
+        seen, pending = set[str](), [name]
+        while pending:
+            fresh = self.mentions.get(pending.pop(), set()) - seen
+            seen |= fresh
+            pending += fresh
+        return seen
+
+    def is_init(self, name: str) -> bool:
+        reach = self.reach(name)
+        if reach & _DST_WORDS:
+            return "init" in name.lower() and bool(reach & {"record", "load_replay_buf", *_REPLAY_WORDS})
+        return "init" in name.lower() or (any(word.startswith(("vConst", "l_reg", "TT")) for word in reach) and not reach & _REPLAY_WORDS)
+
+
+def program_configurations(environment: Environment, parsed: Parsed, outline: Outline) -> Iterator[Configuration]:
+    """What a whole kernel program does: each SFPU function of its own, after the inits that it ran before."""
+    for main in (cursor for cursor in outline.cursors if cursor.spelling in PROGRAM_MAINS):
+        if SFPU_CODE.search(main.text):
+            yield Configuration(Call(main.qualified_name, outline.path), pairing="guess")
+            continue
+        recorder = Recorder(environment, parsed.fault_in)
+        calls = recorder.record(main, [])
+        parameters = tuple((f"argument {index}", "unsigned long") for index in recorder.fetched)
+        inits: list[Call] = []
+        for call in calls:
+            if outline.is_init(call.name):
+                inits.append(call)
+            elif not (is_vendor_kernel(call.path) and environment.tree and call.path.startswith(str(environment.tree.root))):
+                yield Configuration(call, tuple(inits), parameters)
+
+
+def root_configurations(outline: Outline, covered: set[str], only: str | None = None) -> Iterator[Configuration]:
+    """For the procedures that nothing calls, or `only` one. Each comes with every init that may be its own."""
+    called = covered.union(*(words for name, words in outline.mentions.items() if name not in PROGRAM_MAINS or covered))
+    inits = [prototype(cursor) for cursor in outline.cursors if outline.is_init(cursor.spelling)]
+    for cursor in outline.cursors:
+        name = cursor.spelling
+        if name == only or not (only or name in called or name in PROGRAM_MAINS or outline.is_init(name)):
+            function = prototype(cursor)
+            if _may_be_entry(cursor, function):
+                yield from _configurations(function, [init for init in inits if _is_callable(init)])
+
+
+def _may_be_entry(cursor: Cursor, function: Prototype) -> bool:
+    return _is_callable(function) and not cursor.spelling.startswith("operator")
+
+
+def _is_callable(function: Prototype) -> bool:
+    return all(parameter.type or parameter.has_default for parameter in function.parameters)
+
+
+def _configurations(function: Prototype, inits: list[Prototype]) -> Iterator[Configuration]:
+    nearest = nearest_init(function, inits)
+    candidates = [nearest] if nearest else []
+    candidates += [init for init in inits if init is not nearest][: MAX_INITS_TRIED - len(candidates)]
+    for template in combinations(function.template, {}):
+        wide = next((value == "true" for name, value in template.items() if WIDE_DST.search(name)), None)
+        approximate = any(value == "true" and APPROXIMATE.search(name) for name, value in template.items())
+        parameters = [(it.name, it.type or "") for it in function.parameters if not it.has_default]
+        call = Call(function.instance(template), function.path, tuple(f"p{index}" for index in range(len(parameters))))
+        for init in candidates:
+            needed = [(it.name, it.type or "") for it in init.parameters if not it.has_default]
+            joint = [*parameters, *(parameter for parameter in needed if parameter not in parameters)]
+            choices = matching(init, template, {"approx": "false"} if not any(map(APPROXIMATE.search, template)) else {})
+            for choice in choices[:MAX_INITS_TRIED]:
+                before = Call(init.instance(choice), init.path, tuple(f"p{joint.index(it)}" for it in needed))
+                pairing = "name" if init is nearest and len(choices) == 1 else "guess"
+                yield Configuration(call, (before,), tuple(joint), pairing, wide, approximate)
+        yield Configuration(call, (), tuple(parameters), "guess", wide, approximate)

@@ -1,0 +1,168 @@
+"""Compiles generated calls of a file's entry points, and runs them to graphs."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from sfpu_lint.errors import UnsupportedError
+from sfpu_lint.frontend.cxx.program import Function, Intrinsic
+from sfpu_lint.frontend.cxx.scalars import Runtime, literal
+from sfpu_lint.frontend.kernels import arguments
+from sfpu_lint.frontend.kernels.arguments import VALUES, Arguments
+from sfpu_lint.frontend.kernels.configuration import Configuration, substituted
+from sfpu_lint.frontend.kernels.kernel import Kernel
+from sfpu_lint.frontend.libclang import Cursor, TypeKind
+from sfpu_lint.frontend.parser import DRIVER, Environment, Parsed, describe, include_line, parser_for
+from sfpu_lint.frontend.sfpi.fusion import fuse
+from sfpu_lint.frontend.sfpi.host import SfpiHost
+from sfpu_lint.frontend.tensix.lane import Lane
+from sfpu_lint.graph import Graph, Span
+from sfpu_lint.hardware.formats import FLOATS
+
+# Given a configuration and the kinds of its value parameters.
+Chooser = Callable[[Configuration, Sequence[str]], Sequence[Arguments]]
+_FORMAT = re.compile(r"DataFormat::(\w+)")
+_NAMESPACES = "namespace ckernel::sfpu {} using namespace sfpi; using namespace ckernel; using namespace ckernel::sfpu;"
+
+
+class RejectedError(UnsupportedError):
+    """The call does not compile. That is no fault where the template arguments were a guess."""
+
+
+class NoKernelError(UnsupportedError):
+    """The function never touches Dst."""
+
+
+class KernelHost(SfpiHost):
+    """Also runs a program whose `main` has SFPU code of its own. Its calls of the compute API only move tiles."""
+
+    def __init__(self, environment: Environment, parsed: Parsed) -> None:
+        super().__init__(environment.target, parsed.fault_in)
+        self._api = tuple(str(folder.parent) for folder in environment.tree.api_folders) if environment.tree else ()
+
+    def intrinsic(self, function: Function) -> Intrinsic | None:
+        if self._api and function.path.startswith(self._api):
+            return lambda *_: None if function.cursor.result_type.kind == TypeKind.VOID else Runtime(1, "p99")
+        return super().intrinsic(function)
+
+
+class Drivers:
+    def __init__(
+        self,
+        environment: Environment,
+        path: str,
+        configurations: Sequence[Configuration],
+        macros: tuple[str, ...],
+        overlay: Mapping[str, bytes],
+    ) -> None:
+        self.environment, self.macros = environment, macros
+        parser = parser_for(environment)
+        if any(parser.prelude_mentions(macro, overlay) for macro in macros):
+            parser = parser_for(environment._replace(defines=environment.defines + macros))
+        paths = dict.fromkeys([path, *(init.path for it in configurations for init in it.inits if init.path)])
+        head = [*(f"#define {macro} 1" for macro in macros), *map(include_line, paths), _NAMESPACES]
+        pending = list(dict.fromkeys(map(_driver, configurations)))
+        self._rejected: dict[str, str] = {}
+        # A template that fails is blamed on its first caller only, so the others show on the next round.
+        while True:
+            self.parsed = parser.parse([*head, *(f"void drive{i}{code}" for i, code in enumerate(pending))], overlay)
+            self._lines = {code: line for line, code in enumerate(pending, len(head) + 3)}
+            failed = {code: error for code, line in self._lines.items() if (error := self.parsed.rejected.get(line))}
+            self._rejected |= {code: describe(error) for code, error in failed.items()}
+            pending = [code for code in pending if code not in failed]
+            if not pending or all(error.position.path == DRIVER for error in failed.values()):
+                break
+        self.host = KernelHost(environment, self.parsed)
+        self._kinds: dict[str, tuple[str, ...]] = {}
+
+    def kernels(self, configuration: Configuration, span: Span, choose: Chooser) -> Iterator[Kernel]:
+        driver = self._function(configuration)
+        kinds = self._parameter_kinds(configuration, driver)
+        choices = choose(configuration, [kind for kind in kinds if kind in VALUES])
+        for index, choice in enumerate(choices):
+            values = arguments.encoded(kinds, choice.values)
+            try:
+                yield self._kernel(configuration, span, kinds, values, choice.ordinary, self._run(configuration, driver, values))
+            except UnsupportedError:
+                if index == 0:
+                    raise
+
+    def kernel(self, configuration: Configuration, span: Span, values: list[Any]) -> Kernel:
+        driver = self._function(configuration)
+        kinds = self._parameter_kinds(configuration, driver)
+        return self._kernel(configuration, span, kinds, values, True, self._run(configuration, driver, values))
+
+    def _function(self, configuration: Configuration) -> Cursor:
+        code = _driver(configuration)
+        if self.parsed.fatal:
+            raise UnsupportedError(describe(self.parsed.fatal))
+        if code in self._rejected:
+            raise RejectedError(self._rejected[code])
+        return self.parsed.unit.cursor_on(DRIVER, self._lines[code])
+
+    def _run(self, configuration: Configuration, driver: Cursor, values: list[Any]) -> Lane:
+        self.host.restart(configuration.dst_32bit is not False)
+        lowering = self.host.lowering
+        try:
+            self.host.program.function(driver).run(None, None, arguments.at_run_time(values))
+        except RecursionError:
+            raise UnsupportedError("its expressions nest too deeply") from None
+        lowering.pipeline.drain()
+        if not lowering.machine.touched_dst:
+            raise NoKernelError("it neither reads nor writes Dst")
+        return lowering.machine.finish()
+
+    def _parameter_kinds(self, configuration: Configuration, driver: Cursor) -> tuple[str, ...]:
+        types = [type for _, type in configuration.parameters]
+        key = f"{configuration.call}{[init.arguments for init in configuration.inits if init.arguments]}{types}"
+        if key not in self._kinds:
+            lane = None
+            try:
+                lane = self._run(configuration, driver, [1.0 if type == "float" else 1 for type in types]) if _has_parameters(configuration) else None
+            except UnsupportedError:
+                pass  # What was seen until then still tells, and the real run reports the error.
+            on_floats = bool(lane) and all(format in FLOATS for format in (*lane.input_formats.values(), lane.output_format))
+            roles = self.host.lowering.roles if _has_parameters(configuration) else {}
+            self._kinds[key] = arguments.kinds(types, roles, lane and Graph(lane.output), on_floats)
+        return self._kinds[key]
+
+    def _kernel(
+        self, configuration: Configuration, span: Span, kinds: Sequence[str], values: list[Any], ordinary: bool, lane: Lane
+    ) -> Kernel:
+        lowering, literals = self.host.lowering, [literal(value) for value in values]
+        for index, (_, type) in enumerate(configuration.parameters):
+            if "::" in type or type[:1].isupper():
+                literals[index] = f"({type}){literals[index]}"
+        named = {
+            f"p{index}": (name, arguments.decoded(kind, value))
+            for index, ((name, _), kind, value) in enumerate(zip(configuration.parameters, kinds, values, strict=True))
+            if kind in VALUES
+        }
+        # Dst does not say whether a word is signed, but a format among the template arguments does.
+        unsigned = set(_FORMAT.findall(configuration.call.function)) == {"UInt32"}
+        inputs = {tile: "uint32" if unsigned and format == "int32" else format for tile, format in lane.input_formats.items()}
+        return Kernel(
+            span=span,
+            target=self.environment.target,
+            configuration=configuration,
+            macros=self.macros,
+            call=substituted(str(configuration.call), literals),
+            init="; ".join(substituted(str(init), literals) for init in configuration.inits),
+            arguments=named,
+            ordinary=ordinary,
+            steered=any(lowering.roles.get(int(name[1:]), set()) & {"branch", "loop", "index"} for name in named),
+            graph=fuse(Graph(lane.output), lowering.fusable, self.environment.target),
+            inputs=inputs,
+            output_format="uint32" if unsigned and lane.output_format == "int32" else lane.output_format,
+            partial=lane.partial,
+        )
+
+
+def _has_parameters(configuration: Configuration) -> bool:
+    return any(re.search(r"\bp\d", argument) for call in (configuration.call, *configuration.inits) for argument in call.arguments)
+
+
+def _driver(configuration: Configuration) -> str:
+    declared = ", ".join(f"{type} p{index}" for index, (_, type) in enumerate(configuration.parameters))
+    inits = "".join(f"{init}; " for init in configuration.inits)
+    return f"({declared}) {{ {inits}__sfpu_lint_begin_kernel(); {configuration.call}; }}"

@@ -1,0 +1,85 @@
+"""A rough text index of a tree. It only narrows down what has to be parsed, so it errs towards too much."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from sfpu_lint.errors import SfpuLintError
+from sfpu_lint.frontend import text
+from sfpu_lint.frontend.tree import KERNEL_PREFIX, Tree, is_vendor_kernel
+
+
+class Index:
+    def __init__(self, tree: Tree, arch: str, overlay: Mapping[str, bytes]) -> None:
+        self.tree, self.arch, self.overlay = tree, arch, overlay
+        self._code: dict[str, bytes] = {}
+
+    @cached_property
+    def kernels(self) -> dict[str, bytes]:
+        return self._read(path for folder in self.tree.kernel_folders(self.arch) for path in folder.rglob(f"{KERNEL_PREFIX}*.h"))
+
+    @cached_property
+    def api(self) -> dict[str, bytes]:
+        headers = self._read(path for folder in self.tree.api_folders for path in folder.rglob("*.h"))
+        return {path: content for path, content in headers.items() if b"sfpu" in content or b"SFPU" in content}
+
+    @cached_property
+    def _glue(self) -> dict[str, bytes]:
+        """The layer between the API and the kernels."""
+        paths = (path for folder in self.tree.kernel_folders(self.arch) for path in folder.rglob("llk_math*sfpu*.h"))
+        return self._read(paths)
+
+    def _read(self, paths: Iterable[Path]) -> dict[str, bytes]:
+        contents = {}
+        for path in sorted(map(str, paths)):
+            try:
+                contents[path] = text.read(path, self.overlay)
+            except SfpuLintError:
+                continue  # Reported when the file itself is checked.
+        return contents
+
+    def code(self, path: str) -> bytes:
+        if path not in self._code:
+            self._code[path] = text.code_of(text.read(path, self.overlay))
+        return self._code[path]
+
+    def users(self, names: Iterable[str], among: dict[str, bytes]) -> dict[str, set[str]]:
+        """For each file that mentions some of the names, the procedures in which it does."""
+        needles = {name.encode() for name in names}
+        found = {}
+        for path, content in among.items():
+            if any(needle in content for needle in needles):
+                code = self.code(path)
+                starts = text.procedures(code)
+                ends = [offset for _, offset in starts[1:]] + [len(code)]
+                bodies = ((name, code[start + len(name) : end]) for (name, start), end in zip(starts, ends, strict=False))
+                if procedures := {name for name, body in bodies if not text.words(body).isdisjoint(names)}:
+                    found[path] = procedures
+        return found
+
+    def procedures(self, path: str) -> set[str]:
+        return {name for name, _ in text.procedures(self.code(path))}
+
+    def called_elsewhere(self, path: str) -> set[str]:
+        """The file's procedures that other kernel headers call."""
+        own = self.procedures(path)
+        others = [other for other, content in self.kernels.items() if other != path and any(name.encode() in content for name in own)]
+        return {name for other in others for name in own & text.words(self.code(other)) - self.procedures(other)}
+
+    def clients(self, path: str) -> list[str]:
+        """The other kernel headers through which this one's code is reached, if it has no entry point of its own for it."""
+        if not is_vendor_kernel(path):
+            return []
+        names = {name for name in self.procedures(path) if "init" not in name}
+        if names:
+            return [other for other in self.users(names, self.kernels) if other != path]
+        name = Path(path).name
+        return [other for other, content in self.kernels.items() if any(it.endswith(name) for it in text.includes(content))]
+
+    def wrappers(self, paths: Iterable[str]) -> dict[str, set[str]]:
+        """The API functions that may lead to these kernel headers, by API header."""
+        names = {name for path in paths for name in self.procedures(path) if "init" not in name}
+        for _ in range(2):
+            names = names.union(*self.users(names, self._glue).values())
+        direct = self.users(names, self.api)
+        return {path: found.union(*self.users(found, {path: self.api[path]}).values()) for path, found in direct.items()}

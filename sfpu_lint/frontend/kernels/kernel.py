@@ -1,0 +1,40 @@
+"""The unit of analysis."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from sfpu_lint.frontend.kernels.configuration import Configuration
+from sfpu_lint.graph import Graph, Span
+from sfpu_lint.hardware.target import Target
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One entry point after its init, in one configuration, on one set of run-time arguments."""
+
+    span: Span  # of the entry point's name
+    target: Target
+    configuration: Configuration
+    macros: tuple[str, ...]
+    call: str  # C++, with the arguments filled in
+    init: str
+    arguments: dict[str, tuple[str, float]]  # for each of p0, p1, ... that is a value: its name and its number
+    ordinary: bool
+    steered: bool  # whether scalar control flow depended on such a value, so that other values may run other code
+    graph: Graph
+    inputs: dict[int, str]  # each tile's format
+    output_format: str
+    partial: str | None
+
+    @property
+    def name(self) -> str:
+        return self.span.function
+
+    @property
+    def dst_32bit(self) -> bool:
+        return self.configuration.dst_32bit is not False
+
+    @cached_property
+    def behaviour(self) -> tuple[object, ...]:
+        """Equal for kernels that compute alike."""
+        return self.graph.digest, tuple(self.inputs.items()), self.output_format, self.target

@@ -1,0 +1,83 @@
+"""Runs the code around the kernels to see which of them it calls, in what order and with which arguments."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from sfpu_lint.errors import UnsupportedError
+from sfpu_lint.frontend.cxx.program import Function, Intrinsic
+from sfpu_lint.frontend.cxx.scalars import Runtime, literal, plain
+from sfpu_lint.frontend.cxx.values import Slot
+from sfpu_lint.frontend.kernels.configuration import Call
+from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
+from sfpu_lint.frontend.parser import Environment
+from sfpu_lint.frontend.sfpi.host import SfpiHost
+from sfpu_lint.frontend.tree import is_vendor_kernel
+
+SFPU_CODE = re.compile(r"\b(dst_reg|l_reg|vConst\w+|vFloat|vU?Int|TTI?_SFP\w+)\b")
+_RUNTIME_ARGUMENTS = ("get_arg_val", "get_common_arg_val")
+
+
+class Recorder(SfpiHost):
+    """The firmware around a kernel waits on semaphores and writes to device memory. All that is passed over."""
+
+    tolerant = True
+
+    def __init__(self, environment: Environment, fault_in: Callable[[Cursor], str | None] = lambda _: None) -> None:
+        super().__init__(environment.target, fault_in)
+        self.tree = environment.tree
+        self.calls: list[Call] = []
+        self.fetched: list[Any] = []
+
+    def record(self, function: Cursor, arguments: list[Any]) -> list[Call]:
+        """Each distinct call, in order."""
+        self.restart(dst_32bit=True)
+        self.calls = []
+        try:
+            self.program.function(function).run(None, None, arguments)
+        except UnsupportedError:
+            return []
+        return list(dict.fromkeys(self.calls))
+
+    def intrinsic(self, function: Function) -> Intrinsic | None:
+        if function.name in _RUNTIME_ARGUMENTS:
+            return self._fetch
+        if function.is_library or not self._is_kernel(function):
+            return super().intrinsic(function)
+        instance = _instance(function.cursor)
+        types = [parameter.type.canonical for parameter in function.parameters]
+        casts = [f"({type.spelling.removeprefix('const ')})" if type.kind == TypeKind.ENUM else "" for type in types]
+
+        def note(_: object, *arguments: Any) -> None:
+            values = [argument.value if isinstance(argument, Slot) else argument for argument in arguments]
+            texts = tuple(cast + literal(value) for cast, value in zip(casts, values, strict=True))
+            self.calls.append(Call(instance, function.path, texts))
+
+        return note
+
+    def _is_kernel(self, function: Function) -> bool:
+        cursor = function.cursor
+        if cursor.kind != Kind.FUNCTION or cursor.result_type.canonical.kind != TypeKind.VOID or not function.definition:
+            return False
+        if is_vendor_kernel(function.path):
+            return True
+        return not (self.tree and self.tree.is_firmware(function.path)) and bool(SFPU_CODE.search(cursor.text))
+
+    def _fetch(self, _: object, index: Any) -> Runtime:
+        """A run-time argument of a whole kernel program becomes a parameter."""
+        if plain(index) not in self.fetched:
+            self.fetched.append(plain(index))
+        return Runtime(1, f"p{self.fetched.index(plain(index))}")
+
+
+def _instance(function: Cursor) -> str:
+    """libclang has no call that spells a function's template arguments, but its printer does."""
+    if function.template is None:
+        return function.qualified_name
+    rest = function.source.partition(f" {function.spelling}<")[2]
+    depth = 1
+    for index, character in enumerate(rest):
+        depth += (character == "<") - (character == ">")
+        if depth == 0:
+            return f"{function.qualified_name}<{rest[:index]}>"
+    return function.qualified_name

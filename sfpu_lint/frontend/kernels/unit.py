@@ -1,0 +1,165 @@
+"""Everything in one file for one architecture: its entry points, each lowered in all its configurations."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from sfpu_lint.errors import UnsupportedError
+from sfpu_lint.frontend import text
+from sfpu_lint.frontend.kernels.configuration import Configuration
+from sfpu_lint.frontend.kernels.discovery import Outline, program_configurations, root_configurations
+from sfpu_lint.frontend.kernels.drivers import Chooser, Drivers, NoKernelError, RejectedError
+from sfpu_lint.frontend.kernels.kernel import Kernel
+from sfpu_lint.frontend.libclang import Cursor
+from sfpu_lint.frontend.parser import DRIVER, FUNCTIONS, Environment, Parsed, describe, include_line, parser_for
+from sfpu_lint.frontend.sfpi.headers import is_ours
+from sfpu_lint.graph import Op, Span
+
+FP32_INPUT = "INP_FLOAT32"
+NO_LOAD_MACRO = "DISABLE_SFPLOADMACRO"
+MAX_MACROS = 6
+_TESTED = re.compile(rb"^[ \t]*#[ \t]*(?:if|ifdef|ifndef|elif)\b(.*)", re.MULTILINE)
+_DEFINED = re.compile(rb"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
+_SET_BY_THE_BUILD = re.compile(r"defined$|\d|__|ARCH_|TRISC_|COMPILE_FOR|UCK_|KERNEL_BUILD|TENSIX_")
+
+
+@dataclass
+class EntryPoint:
+    span: Span
+    kernels: list[Kernel] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)  # of configurations that are really used
+    rejections: list[str] = field(default_factory=list)  # of guessed ones that do not compile
+
+
+@dataclass
+class Unit:
+    entries: list[EntryPoint]
+    errors: list[str]
+    files: list[str]  # all that were read
+
+
+class Source:
+    """A file, parsed once to see what it holds."""
+
+    def __init__(self, environment: Environment, path: str, overlay: Mapping[str, bytes]) -> None:
+        self.environment, self.path, self.overlay = environment, path, overlay
+        text.read(path, overlay)
+        self.parsed = parser_for(environment).parse([include_line(path)], overlay)
+        self.outline = Outline(self.parsed, path)
+        self.spans = {}
+        for cursor in reversed(self.outline.cursors):
+            _, line, column, _ = cursor.position
+            self.spans[cursor.spelling] = Span(path, line, column, line, column + len(cursor.spelling), cursor.spelling)
+
+    def span_of(self, name: str) -> Span:
+        return self.spans.get(name) or Span(self.path, 1, function=name)
+
+    def switches(self) -> list[str]:
+        """The macros that this file tests and nothing sets."""
+        code = self.parsed.code(self.path)
+        tested = {word for line in _TESTED.findall(code) for word in text.words(line)}
+        tested -= {name.decode() for name in _DEFINED.findall(code)}
+        tested -= {define.partition("=")[0] for define in self.environment.defines}
+        return sorted(macro for macro in tested if not _SET_BY_THE_BUILD.match(macro))[:MAX_MACROS]
+
+
+def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: set[str], choose: Chooser) -> Unit:
+    """`known` are the calls that the compute API makes, and `used_elsewhere` the procedures that other files call."""
+    environment, outline, parsed = source.environment, source.outline, source.parsed
+    errors = [describe(error) for error in (*parsed.errors, *parsed.rejected.values())]
+    files = parsed.unit.files
+    configurations = [*known, *program_configurations(environment, parsed, outline)]
+    covered = used_elsewhere | {call.name for it in configurations for call in (it.call, *it.inits)}
+    guessed = list(root_configurations(outline, covered))
+    entries = {name: EntryPoint(source.span_of(name)) for name in sorted({it.call.name for it in (*configurations, *guessed)})}
+    # An entry point that did not even parse must not vanish from the account.
+    lost = {name for name, _ in text.procedures(parsed.code(source.path))} - outline.mentions.keys() if parsed.fatal else ()
+    entries |= {name: EntryPoint(source.span_of(name), failures=errors[:1]) for name in sorted(lost) if name not in entries}
+    switches = source.switches()
+
+    def lower(macros: tuple[str, ...]) -> Drivers:
+        wanted = [[it for it in group if it.dst_32bit is not False or FP32_INPUT not in macros] for group in (configurations, guessed)]
+        drivers = Drivers(environment, source.path, wanted[0] + wanted[1], macros, source.overlay)
+        for configuration in wanted[0]:
+            _lower(drivers, [configuration], entries[configuration.call.name], choose, macros)
+        for alternatives in _by_call(wanted[1]):
+            _lower(drivers, alternatives, entries[alternatives[0].call.name], choose, macros)
+        return drivers
+
+    if configurations or guessed:
+        drivers = lower(())
+        files = drivers.parsed.unit.files
+        inherited = [macro for macro in (FP32_INPUT, NO_LOAD_MACRO) if macro not in environment.defines and _affects(drivers, macro)]
+        for macro in dict.fromkeys([*switches, *inherited]):
+            files += lower((macro,)).parsed.unit.files
+    found = [entry for entry in entries.values() if entry.kernels or entry.failures or entry.rejections]
+    return Unit(found, errors, [path for path in dict.fromkeys(files) if path != DRIVER and not is_ours(path)])
+
+
+def _by_call(configurations: list[Configuration]) -> Iterator[list[Configuration]]:
+    groups = defaultdict(list)
+    for configuration in configurations:
+        groups[configuration.call].append(configuration)
+    return iter(groups.values())
+
+
+def _lower(drivers: Drivers, alternatives: list[Configuration], entry: EntryPoint, choose: Chooser, macros: tuple[str, ...]) -> None:
+    try:
+        kernels = with_best_init(drivers, alternatives, entry.span, choose)
+    except NoKernelError:
+        return
+    except RejectedError as error:
+        entry.rejections.append(str(error))
+        return
+    except UnsupportedError as error:
+        # A macro may need company that only its own build provides.
+        if not (macros and drivers.parsed.fatal):
+            entry.failures.append(str(error))
+        return
+    entry.kernels += kernels
+
+
+def with_best_init(drivers: Drivers, alternatives: Sequence[Configuration], span: Span, choose: Chooser) -> list[Kernel]:
+    """The init that is the entry point's by name, or else the first that leaves nothing unset."""
+    fallback: list[Kernel] = []
+    failure: UnsupportedError | None = None
+    for configuration in alternatives:
+        try:
+            kernels = list(drivers.kernels(configuration, span, choose))
+        except NoKernelError:
+            raise
+        except UnsupportedError as error:
+            failure = error if failure is None or isinstance(failure, RejectedError) else failure
+            continue
+        unset = kernels[0].graph.of(Op.UNSET)
+        if not unset:
+            return kernels
+        if configuration.pairing == "guess":
+            reason = f"it reads {unset[0].attr}, and no init is known that sets it"
+            kernels = [replace(kernel, partial=kernel.partial or reason) for kernel in kernels]
+        fallback = fallback or kernels
+    if failure and not fallback:
+        raise failure
+    return fallback
+
+
+def _affects(drivers: Drivers, macro: str) -> bool:
+    """Whether a function that ran tests the macro, or is in a file that tests it outside any function."""
+    ran = defaultdict(list)
+    for function in drivers.host.program.functions.values():
+        if function.ran and not function.is_library and function.path != DRIVER:
+            ran[function.path].append(function.cursor)
+    return any(_tests(drivers.parsed, path, macro, cursors) for path, cursors in ran.items())
+
+
+def _tests(parsed: Parsed, path: str, macro: str, ran: list[Cursor]) -> bool:
+    if macro.encode() not in text.read(path, parsed.overlay):
+        return False
+    for test in _TESTED.finditer(parsed.code(path)):
+        if macro.encode() in test[1]:
+            around = parsed.unit.cursor_at(path, test.start(1))
+            inside = around.kind in FUNCTIONS or around.parent is not None and around.parent.kind in FUNCTIONS
+            if not inside or any(cursor.extent[0].offset <= test.start() <= cursor.extent[1].offset for cursor in ran):
+                return True
+    return False

@@ -1,0 +1,161 @@
+"""Parses kernels for one architecture of one tree, and knows which functions an error may have damaged.
+
+clang drops code after an error and leaves no trace in the tree, so damage is found from the diagnostics.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from sfpu_lint.frontend import text
+from sfpu_lint.frontend.libclang import Cursor, Diagnostic, Kind, TranslationUnit
+from sfpu_lint.frontend.sfpi.headers import INCLUDE, generated
+from sfpu_lint.frontend.tree import Tree, is_vendor_kernel
+from sfpu_lint.hardware.target import BLACKHOLE, NEWEST_SFPI, QUASAR, WORMHOLE, Target
+
+DRIVER = "/sfpu-lint/driver.cpp"
+FLAGS = "-x c++ -std=c++20 --target=riscv32-unknown-elf -nostdinc -ffreestanding -ferror-limit=0 -fno-spell-checking -w"
+FUNCTIONS = (Kind.FUNCTION, Kind.FUNCTION_TEMPLATE, Kind.METHOD, Kind.CONSTRUCTOR, Kind.CONVERSION)
+_ARCH_MACROS = {
+    WORMHOLE: ("ARCH_WORMHOLE", "__riscv_xtttensixwh"),
+    BLACKHOLE: ("ARCH_BLACKHOLE", "__riscv_xtttensixbh"),
+    QUASAR: ("ARCH_QUASAR", "__riscv_xtttensixqsr"),
+}
+_BUILD_MACROS = ("COMPILE_FOR_TRISC=1", "TRISC_MATH", "UCK_CHLKC_MATH", "TENSIX_FIRMWARE", "KERNEL_BUILD")
+# Attributes in places where only GCC takes them: after a lambda's captures, and on a template parameter.
+_GCC_ONLY = re.compile(rb"(?<=\])\s*__attribute__\s*\(\(\w+\)\)(?=\s*\()|\[\[maybe_unused\]\]")
+# clang rejects `#pragma GCC unroll 0` but keeps the loop.
+_HARMLESS = re.compile(r"invalid value '0'; must be positive|invalid (in|out)put constraint|unknown register name")
+_MISSING = re.compile(r"'(.*)' file not found")
+
+
+class Environment(NamedTuple):
+    tree: Tree | None
+    arch: str
+    defines: tuple[str, ...] = ()
+    include_dirs: tuple[str, ...] = ()
+
+    @property
+    def target(self) -> Target:
+        return Target(self.arch, self.tree.sfpi if self.tree else NEWEST_SFPI)
+
+
+class Parsed:
+    """One parse. It and its cursors last until the next parse in the same environment."""
+
+    def __init__(self, unit: TranslationUnit, errors: list[Diagnostic], overlay: Mapping[str, bytes], tree: Tree | None) -> None:
+        self.unit = unit
+        self.overlay = overlay
+        self.errors: list[Diagnostic] = []  # outside the firmware, and not the fault of a generated call
+        self.rejected: dict[int, Diagnostic] = {}  # by line of the driver
+        self.fatal: Diagnostic | None = None
+        self._damaged: dict[str, list[tuple[int, Diagnostic]]] = {}
+        self._invalid_names: dict[str, Diagnostic] = {}
+        for error in errors:
+            self._place(error, ours=not (tree and tree.is_firmware(error.position.path)))
+
+    def _place(self, error: Diagnostic, ours: bool) -> None:
+        causes = [error, *(note for note in error.notes if note.message.startswith(("in instantiation", "while ")))]
+        if line := next((cause.position.line for cause in causes if cause.position.path == DRIVER), None):
+            self.rejected.setdefault(line, error)
+            return
+        for cause in causes:
+            self._damaged.setdefault(cause.position.path, []).append((cause.position.offset, error))
+        if not ours:
+            return
+        self.errors.append(error)
+        around: Cursor | None = self.unit.cursor_at(error.position.path, error.position.offset)
+        while around and around.kind not in (*FUNCTIONS, Kind.VAR, Kind.STRUCT, Kind.CLASS, Kind.ENUM, Kind.NAMESPACE):
+            around = around.parent
+        if missing_header(error) or around is None or around.kind == Kind.NAMESPACE:
+            self.fatal = self.fatal or error
+        elif around.is_invalid or around.kind not in FUNCTIONS:
+            # Statements that use an invalid declaration vanish without a further error.
+            if around.kind != Kind.VAR or around.has_global_storage:
+                self._invalid_names[around.spelling] = error
+
+    def fault_in(self, definition: Cursor) -> str | None:
+        start, end = definition.extent
+        error = next((error for offset, error in self._damaged.get(start.path, ()) if start.offset <= offset <= end.offset), None)
+        if error is None and self._invalid_names:
+            names = text.words(text.code_of(os.fsencode(definition.text))) & self._invalid_names.keys()
+            error = self._invalid_names[min(names)] if names else None
+        return error and describe(error)
+
+    def procedures(self, path: str) -> list[Cursor]:
+        """The free functions and function templates with no result that a file defines."""
+        found = (self.unit.cursor_at(path, offset) for _, offset in text.procedures(self.code(path)))
+        functions = {cursor.identity: cursor for cursor in found if cursor.kind in FUNCTIONS[:2]}
+        return [cursor for cursor in functions.values() if cursor.is_definition and cursor.position.path == path]
+
+    def code(self, path: str) -> bytes:
+        return text.code_of(text.read(path, self.overlay))
+
+
+def missing_header(error: Diagnostic) -> str | None:
+    return match[1] if (match := _MISSING.match(error.message)) else None
+
+
+def describe(error: Diagnostic) -> str:
+    if missing_header(error):
+        return f"{error}; pass its folder with -I, or set TT_METAL_HOME to a tt-metal tree, or install ttnn"
+    return error.message if error.position.path == DRIVER else str(error)
+
+
+class Parser:
+    """Keeps the prelude compiled between parses."""
+
+    def __init__(self, environment: Environment) -> None:
+        tree, arch, defines, include_dirs = environment
+        self.tree = tree
+        major, minor = environment.target.sfpi
+        macros = (*_ARCH_MACROS[arch], *_BUILD_MACROS, f"SFPU_LINT_SFPI={major * 100 + minor}", *defines)
+        folders = (INCLUDE, *include_dirs, *(tree.include_dirs(arch) if tree else ()))
+        self._arguments = [*FLAGS.split(), *(f"-D{macro}" for macro in macros), *(f"-I{folder}" for folder in folders)]
+        self._prelude = f"#include <sfpu_lint_{'tree' if tree else 'alone'}.h>\n;"
+        self._generated = generated(arch)
+        self._unit: TranslationUnit | None = None
+        self._prelude_files: list[str] = []
+
+    def parse(self, lines: Iterable[str], overlay: Mapping[str, bytes]) -> Parsed:
+        """The first of `lines` is line 3 of the driver."""
+        source = os.fsencode("\n".join([self._prelude, *lines, ""]))
+        unit, errors = self._parse(source, overlay)
+        suspects = {error.position.path for error in errors if error.message.startswith(("expected", "an attribute"))}
+        patched = {path: _for_clang(text.read(path, overlay)) for path in suspects if Path(path).is_file()}
+        if patched := {path: content for path, content in patched.items() if content != text.read(path, overlay)}:
+            unit, errors = self._parse(source, {**overlay, **patched})
+        return Parsed(unit, errors, overlay, self.tree)
+
+    def prelude_mentions(self, macro: str, overlay: Mapping[str, bytes]) -> bool:
+        return any(macro.encode() in text.read(path, overlay) for path in self._prelude_files)
+
+    def _parse(self, source: bytes, overlay: Mapping[str, bytes]) -> tuple[TranslationUnit, list[Diagnostic]]:
+        files = {**self._generated, **overlay}
+        if self._unit is None:
+            self._unit = TranslationUnit(DRIVER, self._arguments, {**files, DRIVER: self._prelude.encode()}, preamble=True)
+            self._prelude_files = [path for path in self._unit.files if is_vendor_kernel(path)]
+        unit, self._unit = self._unit, None
+        unit.reparse({**files, DRIVER: source})
+        self._unit = unit
+        return unit, [error for error in unit.errors if not _HARMLESS.match(error.message)]
+
+    def __del__(self) -> None:
+        if self._unit:
+            self._unit.close()
+
+
+def _for_clang(content: bytes) -> bytes:
+    return _GCC_ONLY.sub(lambda match: re.sub(rb"\S", b" ", match[0]), content)
+
+
+@lru_cache(maxsize=6)
+def parser_for(environment: Environment) -> Parser:
+    return Parser(environment)
+
+
+def include_line(path: str) -> str:
+    return f"#include <{path}>" if '"' in path else f'#include "{path}"'

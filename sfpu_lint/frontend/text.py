@@ -1,0 +1,49 @@
+"""Source files as bytes: what can be learnt from them without parsing."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from sfpu_lint.errors import SfpuLintError
+
+MAX_FILE_SIZE = 4 << 20
+_COMMENT_OR_STRING = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
+_BLANKS = bytes(byte if byte in b"\r\n" else 32 for byte in range(256))
+_VOID_FUNCTION = re.compile(rb"\b(?:void|auto)\s+(\w+)\s*[({]")
+_WORD = re.compile(rb"\w+")
+_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
+
+
+def read(path: str, overlay: Mapping[str, bytes]) -> bytes:
+    if path in overlay:
+        return overlay[path]
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_FILE_SIZE + 1)
+    except OSError as error:
+        raise SfpuLintError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_FILE_SIZE:
+        raise SfpuLintError(f"{path}: larger than the limit of {MAX_FILE_SIZE >> 20} MB")
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise SfpuLintError(f"{path}: this is UTF-16, which C++ compilers do not read; save it as UTF-8")
+    if b"\0" in content:
+        raise SfpuLintError(f"{path}: this is a binary file, not C++ source")
+    return content
+
+
+def code_of(content: bytes) -> bytes:
+    """With comments and strings blanked. Offsets do not change."""
+    return _COMMENT_OR_STRING.sub(lambda match: match[0].translate(_BLANKS), content)
+
+
+def procedures(code: bytes) -> list[tuple[str, int]]:
+    """The name and offset of everything that looks like a function with no result."""
+    return [(match[1].decode(), match.start(1)) for match in _VOID_FUNCTION.finditer(code)]
+
+
+def words(code: bytes) -> set[str]:
+    return {word.decode() for word in set(_WORD.findall(code))}
+
+
+def includes(content: bytes) -> list[str]:
+    return [name.decode(errors="surrogateescape") for name in _INCLUDE.findall(content)]

@@ -1,0 +1,94 @@
+"""The layout of the vendor's sources: a ttnn release, a tt-metal checkout or a tt-llk checkout."""
+
+import importlib.util
+import os
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from sfpu_lint.hardware.target import ARCHS, BLACKHOLE, NEWEST_SFPI, QUASAR, WORMHOLE
+
+KERNEL_PREFIX = "ckernel_sfpu_"
+_ARCH_FOLDERS = {**{arch: arch for arch in ARCHS}, **{f"tt_llk_{arch}": arch for arch in ARCHS}, "wormhole": WORMHOLE}
+_FIRMWARE = {WORMHOLE: "tt-1xx/wormhole", BLACKHOLE: "tt-1xx/blackhole", QUASAR: "tt-2xx/quasar"}
+_SFPI_VERSION = re.compile(rb"sfpi_version='?v?(\d+)\.(\d+)")
+
+
+class Tree(NamedTuple):
+    metal: Path | None  # the tt_metal folder
+    llk: Path
+    sfpi: tuple[int, int]
+
+    @property
+    def root(self) -> Path:
+        return self.metal.parent if self.metal else self.llk
+
+    @property
+    def archs(self) -> list[str]:
+        return [arch for arch in ARCHS if (self.llk / f"tt_llk_{arch}").is_dir()]
+
+    def kernel_folders(self, arch: str) -> list[Path]:
+        own = [self.metal / f"hw/ckernels/{arch}"] if self.metal else []
+        return [folder for folder in (*own, self.llk / f"tt_llk_{arch}") if folder.is_dir()]
+
+    @property
+    def api_folders(self) -> list[Path]:
+        names = ("hw/inc/api/compute", "include/compute_kernel_api")
+        return [self.metal / name for name in names if (self.metal / name).is_dir()] if self.metal else []
+
+    def is_firmware(self, path: str) -> bool:
+        """Vendor code around the kernels: the compute API, and the library that drives the other engines."""
+        inside = path.startswith((str(self.llk), str(self.metal or self.llk)))
+        return inside and not is_vendor_kernel(path)
+
+    def include_dirs(self, arch: str) -> list[str]:
+        llk = self.llk / f"tt_llk_{arch}"
+        folders = [llk / "common/inc", llk / "common/inc/sfpu", llk / "llk_lib", llk]
+        folders += [self.llk / name for name in ("common", "tools/include", f"tests/hw_specific/{arch}/inc")]
+        if metal := self.metal:
+            kernels, firmware = metal / f"hw/ckernels/{arch}/metal", _FIRMWARE[arch]
+            folders[:0] = [kernels / name for name in ("llk_api/llk_sfpu", "llk_api", "common", "llk_io")]
+            for base in (metal / "hw/inc/internal", metal / "hw/inc"):
+                chip = base / firmware
+                folders += [base, chip, chip / f"{arch}_defines", chip / "noc", chip.parent]
+            folders += [metal / "hostdevcommon/api", metal / "api", metal / "include", metal, metal.parent]
+            folders += [metal.parent / "ttnn", metal.parent / "ttnn/cpp", metal.parent / "cpp", metal.parent.parent]
+        else:
+            folders.append(self.llk / "tests/helpers/include")
+        return [str(folder) for folder in folders if folder.is_dir()]
+
+
+def is_vendor_kernel(path: str) -> bool:
+    return os.path.basename(path).startswith(KERNEL_PREFIX)  # noqa: PTH119  # hot
+
+
+def arch_of(path: Path) -> str | None:
+    return next((_ARCH_FOLDERS[part] for part in reversed(path.parts) if part in _ARCH_FOLDERS), None)
+
+
+@cache
+def tree_at(folder: Path) -> Tree | None:
+    """The tree that contains this folder."""
+    for above in (folder, *folder.parents):
+        for metal in (above / "tt_metal", above):
+            llk = next((metal / name for name in ("tt-llk", "third_party/tt_llk") if (metal / name).is_dir()), None)
+            if (metal / "hw/ckernels").is_dir():
+                return Tree(metal, llk or metal / "tt-llk", _sfpi_version(metal))
+    llk = next((above for above in (folder, *folder.parents) if any(above.glob("tt_llk_*/common/inc"))), None)
+    return llk and Tree(None, llk, _sfpi_version(llk / "tests"))
+
+
+def supplied_tree(include_dirs: Iterable[str]) -> Tree | None:
+    """For files outside any tree: one that `-I`, TT_METAL_HOME or an installed ttnn package points into."""
+    # find_spec only looks: it does not import a top-level package.
+    package = importlib.util.find_spec("ttnn")
+    installed = (package and package.submodule_search_locations) or ()
+    places = filter(None, (*include_dirs, os.environ.get("TT_METAL_HOME"), *installed))
+    return next(filter(None, (tree_at(Path(place).resolve()) for place in places)), None)
+
+
+def _sfpi_version(folder: Path) -> tuple[int, int]:
+    found = (_SFPI_VERSION.search(path.read_bytes()) for path in sorted(folder.glob("sfpi-version*")))
+    return next(((int(match[1]), int(match[2])) for match in found if match), NEWEST_SFPI)
