@@ -34,7 +34,7 @@ def _call(scope: Function, cursor: Cursor) -> tuple[Code, bool]:
         raise not_understood(cursor, "code that did not compile")
     if scalar_type(type) and (constant := folded(cursor) or _builtin_nan(callee, cursor)):
         return constant, False
-    if callee is None or callee.kind not in CALLABLES:
+    if callee is None or callee.kind not in CALLABLES or _calls_a_result(cursor, callee):
         return _unnamed(scope, cursor, arguments), False
     function = scope.program.function(callee)
     if function.name in _IDENTITIES and function.is_library and function.returns_reference:
@@ -49,6 +49,16 @@ def _call(scope: Function, cursor: Cursor) -> tuple[Code, bool]:
     if owner and function.name == "operator=" and callee.is_defaulted and not function.intrinsic:
         return _copy_assignment(scope, owner, value(scope, arguments[0])), True
     return _invocation(scope, cursor, function, owner, arguments), function.returns_reference
+
+
+def _calls_a_result(call: Cursor, callee: Cursor) -> bool:
+    """For `f(x)(y)` libclang names f as the callee."""
+    if callee.kind != Kind.FUNCTION or callee.spelling.startswith("operator"):
+        return False
+    target = call.children[0]
+    while target.kind in (Kind.UNEXPOSED_EXPR, Kind.PAREN) and target.children:
+        target = target.children[0]
+    return target.kind == Kind.CALL
 
 
 def _builtin_nan(callee: Cursor | None, cursor: Cursor) -> Code | None:

@@ -10,7 +10,7 @@ from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend.cxx import scalars
 from sfpu_lint.frontend.cxx.program import REFERENCES, Function
 from sfpu_lint.frontend.cxx.scalars import BOOL, DOUBLE, INT, Runtime, Scalar, scalar_type
-from sfpu_lint.frontend.cxx.values import CALLER, THIS, Alias, Closure, Code, Frame, FunctionPointer, Pointer, Record, Slot
+from sfpu_lint.frontend.cxx.values import CALLER, THIS, Alias, Closure, Code, Frame, FunctionPointer, Pointer, Record, Slot, address
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 from sfpu_lint.graph import Origin
 from sfpu_lint.hardware.words import HIDDEN_BIT
@@ -214,10 +214,10 @@ def object_place(scope: Function, cursor: Cursor | None) -> Code:
 
 
 def _pointee(scope: Function, cursor: Cursor, index: Code = lambda _: 0) -> Code:
-    address, seen_as = value(scope, cursor), scalar_type(cursor.type.canonical.pointee)
+    target, seen_as = value(scope, cursor), scalar_type(cursor.type.canonical.pointee)
 
     def find(frame: Frame) -> Slot:
-        pointer = address(frame)
+        pointer = target(frame)
         if type(pointer) is FunctionPointer:
             return Slot(pointer)
         if type(pointer) is not Pointer:
@@ -272,7 +272,7 @@ def _unary(scope: Function, cursor: Cursor) -> Code:
     if symbol == "&":
         slot, element = place(scope, operand), scalar_type(operand.type)
         is_function = operand.type.canonical.kind == TypeKind.FUNCTION
-        return _reading(slot) if is_function else lambda frame: Pointer([slot(frame)], 0, element)
+        return _reading(slot) if is_function else lambda frame: address(slot(frame), element)
     compute, result = value(scope, operand), scalar_type(cursor.type)
     if symbol in ("+", "extension") or result is None:
         return compute

@@ -7,7 +7,7 @@ from sfpu_lint.frontend.cxx import expressions
 from sfpu_lint.frontend.cxx.expressions import ARRAYS, VALUES, compiles, not_understood, place, value
 from sfpu_lint.frontend.cxx.program import REFERENCES, Function, LimitError
 from sfpu_lint.frontend.cxx.scalars import UINT, Scalar, convert, scalar_type
-from sfpu_lint.frontend.cxx.values import CALLER, THIS, Alias, Code, Frame, Record, Slot
+from sfpu_lint.frontend.cxx.values import CALLER, THIS, Alias, Code, Frame, Record, Slot, array_of, copied
 from sfpu_lint.frontend.libclang import Cursor, Kind, Type, TypeKind
 
 MAX_ARRAY = 1 << 16
@@ -44,7 +44,8 @@ def blank(scope: Function, type: Type, frame: Frame, zero: bool) -> Any:
     if type.kind == TypeKind.ARRAY:
         if type.length > MAX_ARRAY:
             raise LimitError(f"an array has more than {MAX_ARRAY:,} elements")
-        return [Slot(blank(scope, type.element, frame, zero)) for _ in range(type.length)]
+        model = blank(scope, type.element, frame, zero)
+        return array_of(copied(model) for _ in range(type.length))
     if type.kind != TypeKind.RECORD or scope.program.host.is_handle(type):
         scalar = scalar_type(type)
         return convert(0, scalar) if zero and scalar else None

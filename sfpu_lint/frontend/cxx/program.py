@@ -106,7 +106,7 @@ class Function:
         self.parameters = self.cursor.arguments
         self.by_reference = [parameter.type.canonical.kind in REFERENCES for parameter in self.parameters]
         self.returns_reference = self.cursor.result_type.canonical.kind in REFERENCES
-        self.has_object = self.cursor.kind in METHODS and not self.cursor.is_static
+        self.has_object = self.cursor.kind in METHODS and not self.cursor.canonical.is_static
         self.is_library = program.host.is_library(self.path)
         self.intrinsic = program.host.intrinsic(self)
         self.ran = False

@@ -6,6 +6,7 @@ import operator
 import re
 import struct
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sfpu_lint.errors import UnsupportedError
@@ -50,10 +51,6 @@ class Runtime(NamedTuple):
     value: Any
     formula: str
 
-    @property
-    def parameters(self) -> set[int]:
-        return parameters_in(self.formula)
-
 
 class ExactNan(float):
     """A NaN that remembers its fp32 bits, which a double would quieten."""
@@ -67,8 +64,9 @@ class Converted(float):
     integer: int
 
 
-def parameters_in(formula: str) -> set[int]:
-    return set(map(int, _PARAMETER.findall(formula)))
+@lru_cache(maxsize=4096)
+def parameters_in(formula: str) -> frozenset[int]:
+    return frozenset(map(int, _PARAMETER.findall(formula)))
 
 
 def scalar_type(type: Type) -> Scalar | None:

@@ -1,5 +1,6 @@
 """Statements. Each gives None, or the jump that ended it."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -22,6 +23,8 @@ from sfpu_lint.frontend.cxx.values import RESULT, Code, Frame, Slot, clock, copi
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 
 BREAK, CONTINUE, RETURN = "break", "continue", "return"
+# A loop whose body was passed over may wait for ever.
+MAX_TOLERANT_TURNS = 4
 STATEMENTS: dict[int, Rule] = {}
 
 
@@ -179,7 +182,7 @@ def _loop(scope: Function, turns: Callable[[Frame], Iterator[None]], cursor: Cur
     host = program.host
 
     def loop(frame: Frame) -> Any:
-        remaining = turns(frame)
+        remaining = itertools.islice(turns(frame), MAX_TOLERANT_TURNS if host.tolerant else None)
         for _ in remaining:
             program.spend()
             mark, start, outer = host.mark() if countable else None, next(clock), program.oldest_write

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from sfpu_lint.errors import UnsupportedError
@@ -28,6 +28,21 @@ class Slot:
     def __init__(self, value: Any = None) -> None:
         self.value = value
         self.born = next(clock)
+
+
+class Element(Slot):
+    """Knows its array, so that its address can be indexed."""
+
+    __slots__ = ("array", "index")
+
+    def __init__(self, value: Any, array: list[Slot], index: int) -> None:
+        self.value, self.born, self.array, self.index = value, next(clock), array, index
+
+
+def array_of(values: Iterable[Any]) -> list[Slot]:
+    array: list[Slot] = []
+    array.extend([Element(value, array, index) for index, value in enumerate(values)])
+    return array
 
 
 class Alias(Slot):
@@ -66,6 +81,10 @@ class Pointer(NamedTuple):
         return self.slots[self.offset + index]
 
 
+def address(slot: Slot, element: Scalar | None) -> Pointer:
+    return Pointer(slot.array, slot.index, element) if type(slot) is Element else Pointer([slot], 0, element)
+
+
 class Closure(NamedTuple):
     frame: Frame
 
@@ -83,4 +102,4 @@ def copied(value: Any) -> Any:
             else (name, Slot(copied(slot.value)))
             for name, slot in value.items()
         )
-    return [Slot(copied(slot.value)) for slot in value] if type(value) is list else value
+    return array_of(copied(slot.value) for slot in value) if type(value) is list else value

@@ -105,6 +105,9 @@ def _by_call(configurations: list[Configuration]) -> Iterator[list[Configuration
 
 
 def _lower(drivers: Drivers, alternatives: list[Configuration], entry: EntryPoint, choose: Chooser, macros: tuple[str, ...]) -> None:
+    # Sorts and reductions are large and come in many configurations, and a lane sees nothing of any of them.
+    if sum(bool(kernel.graph.of(Op.OPAQUE)) for kernel in entry.kernels[-2:]) == 2:
+        return
     try:
         kernels = with_best_init(drivers, alternatives, entry.span, choose)
     except NoKernelError:

@@ -9,8 +9,8 @@ from sfpu_lint.frontend.tensix.encoding import FORMATS, layout
 
 INCLUDE = str(Path(__file__).resolve().parents[1] / "include")
 _STANDARD = """
-    algorithm array assert.h bit cassert cfloat climits cmath cstddef cstdint cstdlib cstring float.h functional
-    initializer_list limits limits.h math.h stdbool.h stddef.h stdint.h stdlib.h string.h tuple type_traits utility
+    algorithm array assert.h bit cassert cfloat climits cstddef cstdint cstdlib cstring float.h functional
+    initializer_list limits limits.h stdbool.h stddef.h stdint.h stdlib.h string.h tuple type_traits utility
 """
 _SFPI_PARTS = ("lltt.h", "sfpi_fp16.h", "sfpi_constants.h", "sfpi_lib.h", "sfpi_classes.h")
 
@@ -24,6 +24,7 @@ def generated(arch: str) -> dict[str, bytes]:
     texts = {
         **dict.fromkeys(_STANDARD.split(), "#include <sfpu_lint_std.h>\n"),
         **dict.fromkeys(_SFPI_PARTS, "#include <sfpi.h>\n"),
+        "cmath": "#include <math.h>\n",
         "sfpi_modifiers.h": _modifiers(),
         "sfpu_lint_instructions.h": _instructions(arch),
     }

@@ -22,8 +22,12 @@ from sfpu_lint.hardware.target import Target
 VECTORS = frozenset(
     "vRaw vVal vFloat vFloat16a vFloat16b vInt vUInt vMag vUInt16 vUInt8 vSMag vSMag16 vSMag8 vLut8si vLut16ss vLut16ii".split()
 )
+MAX_RUNTIME_TURNS = 1024
 _UPDATES = ("operator++", "operator--")
 _INSTRUCTION_PORTS = ("instrn_buffer", "__instrn_buffer")
+# Firmware functions that write to the device's configuration, where the interpreter cannot follow.
+_FIRMWARE_CHORES = ("init_prng_seed",)
+_MOVES_DST = ("set_dst_write_addr", "_set_dst_write_addr_")
 _MATH = ("fabs", "sqrt", "exp", "log", "log2", "floor", "ceil", "trunc")
 
 
@@ -56,6 +60,7 @@ class SfpiHost:
     def restart(self, dst_32bit: bool) -> None:
         self.lowering = Lowering(self.target, dst_32bit)
         self.program.restart()
+        self._turns = 0
 
     def fault_in(self, definition: Cursor) -> str | None:
         return self._fault_in(definition)
@@ -84,6 +89,9 @@ class SfpiHost:
 
     def steers(self, value: Runtime, role: str) -> None:
         self.lowering.note(value.formula, role)
+        self._turns += role == "loop"
+        if self._turns > MAX_RUNTIME_TURNS:
+            raise UnsupportedError(f"loops over a run-time parameter take more than {MAX_RUNTIME_TURNS:,} turns")
 
     def mark(self) -> Mark | None:
         self.lowering.machine.stretch += 1
@@ -101,6 +109,10 @@ class SfpiHost:
         owner = parent.spelling if parent and cursor.kind != Kind.FUNCTION else ""
         if (owner, function.name) == ("addr_mod_t", "set"):
             return self._set_address_mode
+        if function.name in _FIRMWARE_CHORES:
+            return lambda *_: None
+        if function.name in _MOVES_DST:
+            return self._move_dst
         if function.name in ("memcpy", "__builtin_memcpy"):
             return _copy_bytes
         if not function.is_library or (function.definition and not cursor.is_defaulted):
@@ -134,6 +146,9 @@ class SfpiHost:
             return this if signature.name not in _UPDATES else old if operands else this.value
 
         return call
+
+    def _move_dst(self, *_: Any) -> None:
+        self.lowering.machine.caveat = "it moves Dst's base address, so its rows cannot be told apart"
 
     def _set_address_mode(self, _: Origin | None, this: Slot, index: Any, *__: Any) -> Slot:
         dest = this.value["dest"].value if type(this.value) is Record else Record()

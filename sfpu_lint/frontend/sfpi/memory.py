@@ -105,6 +105,8 @@ def _access(on: Lowering, cell: DstCell, vector: str) -> tuple[int, bool]:
 @lowers("load")
 def _load(on: Lowering, _: object, address: Any, mode: Any, step: Any) -> Node:
     on.note(bits_formula(address), "load")
+    if on.pipeline.recording:
+        raise UnsupportedError("sfpi code is recorded into the replay buffer, which needs the compiler's exact output")
     on.pipeline.drain()
     return on.machine.dst.load(plain(address), plain(mode), plain(step))
 

@@ -27,7 +27,7 @@ def lane_of(dst: Dst, caveat: str | None) -> Lane:
     first = min(dst.stored)
     value, mode, _ = dst.stored[first]
     graph = Graph(value)
-    foreign = {node for node in graph.of(Op.INPUT) if (dst.input_addresses[node] - first) % TILE}
+    foreign = {node for node in graph.of(Op.INPUT) if (dst.input_addresses.get(node, first + 1) - first) % TILE}
     if foreign:
         graph = graph.rewrite(lambda old, new: Node(Op.OPAQUE, (), OTHER_ROW, old.origin) if old in foreign else new)
     unknown = next(iter(graph.of(Op.OPAQUE)), None)

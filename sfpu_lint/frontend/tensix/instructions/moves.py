@@ -83,7 +83,7 @@ def _swap(on: Execution, it: Instruction) -> None:
     integers = on.arch == QUASAR and not it.imm & 1
     if it.mod == 0:
         exchanged = build.true
-    elif it.mod not in (1, 9):
+    elif 1 < it.mod < 9:
         row = build.node(Op.OPAQUE, attr="the lane's row")
         exchanged = on.test(row, "<")
     elif integers:
