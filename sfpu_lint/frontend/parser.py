@@ -18,6 +18,7 @@ from sfpu_lint.hardware.target import BLACKHOLE, NEWEST_SFPI, QUASAR, WORMHOLE, 
 
 DRIVER = "/sfpu-lint/driver.cpp"
 FLAGS = "-x c++ -std=c++20 --target=riscv32-unknown-elf -nostdinc -ffreestanding -ferror-limit=0 -fno-spell-checking -w"
+NAMESPACES = "namespace ckernel::sfpu {} using namespace sfpi; using namespace ckernel; using namespace ckernel::sfpu;"
 FUNCTIONS = (Kind.FUNCTION, Kind.FUNCTION_TEMPLATE, Kind.METHOD, Kind.CONSTRUCTOR, Kind.CONVERSION)
 _ARCH_MACROS = {
     WORMHOLE: ("ARCH_WORMHOLE", "__riscv_xtttensixwh"),
@@ -118,7 +119,7 @@ class Parser:
         self._prelude = f"#include <sfpu_lint_{'tree' if tree else 'alone'}.h>\n;"
         self._generated = generated(arch)
         self._unit: TranslationUnit | None = None
-        self._prelude_files: list[str] = []
+        self.prelude_kernels: list[str] = []
 
     def parse(self, lines: Iterable[str], overlay: Mapping[str, bytes]) -> Parsed:
         """The first of `lines` is line 3 of the driver."""
@@ -131,13 +132,13 @@ class Parser:
         return Parsed(unit, errors, overlay, self.tree)
 
     def prelude_mentions(self, macro: str, overlay: Mapping[str, bytes]) -> bool:
-        return any(macro.encode() in text.read(path, overlay) for path in self._prelude_files)
+        return any(macro.encode() in text.read(path, overlay) for path in self.prelude_kernels)
 
     def _parse(self, source: bytes, overlay: Mapping[str, bytes]) -> tuple[TranslationUnit, list[Diagnostic]]:
         files = {**self._generated, **overlay}
         if self._unit is None:
             self._unit = TranslationUnit(DRIVER, self._arguments, {**files, DRIVER: self._prelude.encode()}, preamble=True)
-            self._prelude_files = [path for path in self._unit.files if is_vendor_kernel(path)]
+            self.prelude_kernels = [path for path in self._unit.files if is_vendor_kernel(path)]
         unit, self._unit = self._unit, None
         unit.reparse({**files, DRIVER: source})
         self._unit = unit

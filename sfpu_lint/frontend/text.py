@@ -10,6 +10,7 @@ MAX_FILE_SIZE = 4 << 20
 _COMMENT_OR_STRING = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 _BLANKS = bytes(byte if byte in b"\r\n" else 32 for byte in range(256))
 _VOID_FUNCTION = re.compile(rb"\b(?:void|auto)\s+(\w+)\s*[({]")
+_BODY = re.compile(rb"^(?:\w[^\n;{}]*)?\bvoid \w+\([^;{}]*\)\s*\{[ \t\r]*(\n.*?)^\}", re.MULTILINE | re.DOTALL)
 _WORD = re.compile(rb"\w+")
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
 
@@ -39,6 +40,16 @@ def code_of(content: bytes) -> bytes:
 def procedures(code: bytes) -> list[tuple[str, int]]:
     """The name and offset of everything that looks like a function with no result."""
     return [(match[1].decode(), match.start(1)) for match in _VOID_FUNCTION.finditer(code)]
+
+
+def without_bodies(content: bytes) -> bytes:
+    """With the bodies of unindented procedures emptied, which is enough to see who calls them."""
+    parts, done = [], 0
+    for body in _BODY.finditer(code_of(content)):
+        if body[1].count(b"{") == body[1].count(b"}") and body[1].count(b"#if") == body[1].count(b"#endif") and b"#define" not in body[1]:
+            parts += [content[done : body.start(1)]]
+            done = body.end(1)
+    return b"".join([*parts, content[done:]])
 
 
 def words(code: bytes) -> set[str]:

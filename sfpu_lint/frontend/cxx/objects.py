@@ -40,7 +40,13 @@ expressions.GLOBALS.append(_global)
 
 def blank(scope: Function, type: Type, frame: Frame, zero: bool) -> Any:
     """An object with only its default member initialisers applied."""
-    type = type.canonical
+    type, blanks = type.canonical, scope.program.blanks
+    if (type.identity, zero) not in blanks:
+        blanks[type.identity, zero] = _blank(scope, type, frame, zero)
+    return copied(blanks[type.identity, zero])
+
+
+def _blank(scope: Function, type: Type, frame: Frame, zero: bool) -> Any:
     if type.kind == TypeKind.ARRAY:
         if type.length > MAX_ARRAY:
             raise LimitError(f"an array has more than {MAX_ARRAY:,} elements")

@@ -70,6 +70,7 @@ class Program:
         self.host = host
         self.compile_body = compile_body
         self.functions: dict[int, Function] = {}
+        self.blanks: dict[tuple[int, bool], Any] = {}
         self.globals: dict[int, Slot] = {}
         self.restart()
 

@@ -65,8 +65,8 @@ struct vSMag : vVal {
     struct Self : Base {                                                                     \
         Self() = default;                                                                    \
         explicit Self(vRaw);                                                                 \
-        template <class T> requires(!std::is_class_v<T> || std::is_same_v<T, sFloat16a> ||   \
-                                    std::is_same_v<T, sFloat16b>) explicit Self(T);          \
+        template <class T> requires(!std::is_class_v<T> || std::is_same_v<T, Base> ||        \
+            std::is_same_v<T, sFloat16a> || std::is_same_v<T, sFloat16b>) explicit Self(T);  \
     };
 SFPU_LINT_NARROW(vFloat16a, vFloat)
 SFPU_LINT_NARROW(vFloat16b, vFloat)

@@ -12,7 +12,7 @@ from sfpu_lint.frontend.kernels.arguments import VALUES, Arguments
 from sfpu_lint.frontend.kernels.configuration import Configuration, substituted
 from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.libclang import Cursor, TypeKind
-from sfpu_lint.frontend.parser import DRIVER, Environment, Parsed, describe, include_line, parser_for
+from sfpu_lint.frontend.parser import DRIVER, NAMESPACES, Environment, Parsed, describe, include_line, parser_for
 from sfpu_lint.frontend.sfpi.fusion import fuse
 from sfpu_lint.frontend.sfpi.host import SfpiHost
 from sfpu_lint.frontend.tensix.lane import Lane
@@ -22,7 +22,6 @@ from sfpu_lint.hardware.formats import FLOATS
 # Given a configuration and the kinds of its value parameters.
 Chooser = Callable[[Configuration, Sequence[str]], Sequence[Arguments]]
 _FORMAT = re.compile(r"DataFormat::(\w+)")
-_NAMESPACES = "namespace ckernel::sfpu {} using namespace sfpi; using namespace ckernel; using namespace ckernel::sfpu;"
 
 
 class RejectedError(UnsupportedError):
@@ -60,7 +59,7 @@ class Drivers:
         if any(parser.prelude_mentions(macro, overlay) for macro in macros):
             parser = parser_for(environment._replace(defines=environment.defines + macros))
         paths = dict.fromkeys([path, *(init.path for it in configurations for init in it.inits if init.path)])
-        head = [*(f"#define {macro} 1" for macro in macros), *map(include_line, paths), _NAMESPACES]
+        head = [*(f"#define {macro} 1" for macro in macros), *map(include_line, paths), NAMESPACES]
         pending = list(dict.fromkeys(map(_driver, configurations)))
         self._rejected: dict[str, str] = {}
         # A template that fails is blamed on its first caller only, so the others show on the next round.
@@ -80,17 +79,12 @@ class Drivers:
         kinds = self._parameter_kinds(configuration, driver)
         choices = choose(configuration, [kind for kind in kinds if kind in VALUES])
         for index, choice in enumerate(choices):
-            values = arguments.encoded(kinds, choice.values)
+            values = [*configuration.given, *arguments.encoded(kinds, choice.values)[len(configuration.given) :]]
             try:
                 yield self._kernel(configuration, span, kinds, values, choice.ordinary, self._run(configuration, driver, values))
             except UnsupportedError:
                 if index == 0:
                     raise
-
-    def kernel(self, configuration: Configuration, span: Span, values: list[Any]) -> Kernel:
-        driver = self._function(configuration)
-        kinds = self._parameter_kinds(configuration, driver)
-        return self._kernel(configuration, span, kinds, values, True, self._run(configuration, driver, values))
 
     def _function(self, configuration: Configuration) -> Cursor:
         code = _driver(configuration)
@@ -151,7 +145,7 @@ class Drivers:
             arguments=named,
             ordinary=ordinary,
             steered=any(lowering.roles.get(int(name[1:]), set()) & {"branch", "loop", "index"} for name in named),
-            graph=fuse(Graph(lane.output), lowering.fusable, self.environment.target),
+            graph=fuse(Graph(lane.output), lowering.fusable, lowering.hidden, self.environment.target),
             inputs=inputs,
             output_format="uint32" if unsigned and lane.output_format == "int32" else lane.output_format,
             partial=lane.partial,

@@ -60,6 +60,11 @@ class Index:
     def procedures(self, path: str) -> set[str]:
         return {name for name, _ in text.procedures(self.code(path))}
 
+    def homes(self, names: Iterable[str]) -> dict[str, str]:
+        """The kernel header that defines each of these procedures."""
+        found = ((name, path) for name in names for path, content in self.kernels.items() if name.encode() in content)
+        return {name: path for name, path in found if name in self.procedures(path)}
+
     def called_elsewhere(self, path: str) -> set[str]:
         """The file's procedures that other kernel headers call."""
         own = self.procedures(path)

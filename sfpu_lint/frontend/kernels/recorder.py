@@ -23,10 +23,13 @@ class Recorder(SfpiHost):
 
     tolerant = True
 
-    def __init__(self, environment: Environment, fault_in: Callable[[Cursor], str | None] = lambda _: None) -> None:
+    def __init__(self, environment: Environment, fault_in: Callable[[Cursor], str | None] = lambda _: None, entry: str = "") -> None:
+        """A function named `entry` counts as a kernel wherever it is."""
         super().__init__(environment.target, fault_in)
         self.tree = environment.tree
         self.calls: list[Call] = []
+        self.entry = entry
+        self.arguments: dict[Call, list[Any]] = {}
         self.fetched: list[Any] = []
 
     def record(self, function: Cursor, arguments: list[Any]) -> list[Call]:
@@ -43,7 +46,7 @@ class Recorder(SfpiHost):
         if function.name in _RUNTIME_ARGUMENTS:
             return self._fetch
         if function.is_library or not self._is_kernel(function):
-            return super().intrinsic(function)
+            return super().intrinsic(function) or self._remembered(function)
         instance = _instance(function.cursor)
         types = [parameter.type.canonical for parameter in function.parameters]
         casts = [f"({type.spelling.removeprefix('const ')})" if type.kind == TypeKind.ENUM else "" for type in types]
@@ -52,14 +55,34 @@ class Recorder(SfpiHost):
             values = [argument.value if isinstance(argument, Slot) else argument for argument in arguments]
             texts = tuple(cast + literal(value) for cast, value in zip(casts, values, strict=True))
             self.calls.append(Call(instance, function.path, texts))
+            self.arguments[self.calls[-1]] = values
 
         return note
+
+    def _remembered(self, function: Function) -> Intrinsic | None:
+        """A firmware procedure without parameters makes the same calls every time."""
+        cursor = function.cursor
+        if function.parameters or cursor.kind != Kind.FUNCTION or cursor.result_type.kind != TypeKind.VOID:
+            return None
+        if not (self.tree and self.tree.is_firmware(function.path)):
+            return None
+        made: list[list[Call]] = []
+
+        def call(_: object) -> None:
+            if made:
+                self.calls += made[0]
+            else:
+                start = len(self.calls)
+                function.run(None, None, [])
+                made.append(self.calls[start:])
+
+        return call
 
     def _is_kernel(self, function: Function) -> bool:
         cursor = function.cursor
         if cursor.kind != Kind.FUNCTION or cursor.result_type.canonical.kind != TypeKind.VOID or not function.definition:
             return False
-        if is_vendor_kernel(function.path):
+        if is_vendor_kernel(function.path) or function.name == self.entry:
             return True
         return not (self.tree and self.tree.is_firmware(function.path)) and bool(SFPU_CODE.search(cursor.text))
 

@@ -8,11 +8,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from sfpu_lint.frontend import text
 from sfpu_lint.frontend.cxx.scalars import Runtime
 from sfpu_lint.frontend.kernels.configuration import Call, Configuration, substituted
 from sfpu_lint.frontend.kernels.recorder import Recorder
 from sfpu_lint.frontend.kernels.templates import APPROXIMATE, Prototype, combinations, matching, prototype
 from sfpu_lint.frontend.parser import DRIVER, Environment, Parsed, include_line, parser_for
+from sfpu_lint.frontend.tree import is_vendor_kernel
 
 _SETTINGS = [(approximate, dst_32bit) for approximate in (False, True) for dst_32bit in (True, False)]
 _BUILD_CONSTANTS = ("APPROX", "DST_ACCUM_MODE")
@@ -37,31 +39,35 @@ class Use(NamedTuple):
 
 
 def survey(
-    environment: Environment, headers: Sequence[str], wanted: frozenset[str] | None, overlay: Mapping[str, bytes]
+    environment: Environment, headers: Sequence[str], wanted: frozenset[str], overlay: Mapping[str, bytes]
 ) -> tuple[list[Configuration], list[str]]:
-    """Of the API functions in `headers`, or just the `wanted` ones. Also gives the files that were read."""
+    """Of the API functions in `headers` that are `wanted`. Also gives the files that were read."""
     parser = parser_for(environment)
     includes = [include_line(header) for header in headers]
     parsed = parser.parse(includes, overlay)
     files = parsed.unit.files
+    # The kernels' bodies would be most of the parsing.
+    hollow = (path for path in files if is_vendor_kernel(path) and path not in parser.prelude_kernels)
+    hollowed = {**overlay, **{path: text.without_bodies(text.read(path, overlay)) for path in hollow}}
     plan = [pair for header in headers for pair in _paired(parsed, header, wanted)]
-    uses = list(dict.fromkeys(use for pair in plan for use in pair if use))
     found: dict[Configuration, None] = {}
     for approximate, dst_32bit in _SETTINGS if plan else ():
         values = (str(approximate).lower(), str(dst_32bit).lower())
         lines = [*(f"#define {name} {value}" for name, value in zip(_BUILD_CONSTANTS, values, strict=True)), *includes]
-        calls = _record(environment, lines, uses, overlay)
+        uses = list(dict.fromkeys(use for pair in plan for use in pair if use))
+        calls = _record(environment, lines, uses, hollowed)
+        # What has no options and reaches no kernel is not for the SFPU.
+        plan = [(use, init) for use, init in plan if calls.get(use) != [] or use.template]
         for use, init in plan:
             found.update(dict.fromkeys(_configurations(use, init, calls, approximate, dst_32bit)))
     return list(found), files
 
 
-def _paired(parsed: Parsed, header: str, wanted: frozenset[str] | None) -> Iterator[tuple[Use, Use | None]]:
+def _paired(parsed: Parsed, header: str, wanted: frozenset[str]) -> Iterator[tuple[Use, Use | None]]:
     cursors = [cursor for cursor in parsed.procedures(header) if not cursor.spelling.endswith("_pack")]
     inits = [prototype(cursor) for cursor in cursors if _INIT.search(cursor.spelling)]
     for cursor in cursors:
-        unwanted = wanted is not None and cursor.spelling not in wanted
-        if unwanted or _INIT.search(cursor.spelling) or not _REACHES_SFPU.search(cursor.text):
+        if cursor.spelling not in wanted or _INIT.search(cursor.spelling) or not _REACHES_SFPU.search(cursor.text):
             continue
         function = prototype(cursor)
         init = nearest_init(function, inits)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sfpu_lint.frontend.cxx.scalars import scalar_type
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 
-MAX_COMBINATIONS = 96
+MAX_COMBINATIONS = 48
 ROWS_PER_FACE = 8
 # Names only choose which configurations are tried, and say which of them a user would call accurate.
 APPROXIMATE = re.compile(r"approx|fast", re.IGNORECASE)

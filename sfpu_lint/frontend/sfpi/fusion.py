@@ -10,7 +10,7 @@ from sfpu_lint.hardware.words import ONE, SIGN
 _IN_REGISTERS = (0, ONE, SIGN | ONE)
 
 
-def fuse(graph: Graph, fusable: dict[Node, int], target: Target) -> Graph:
+def fuse(graph: Graph, fusable: dict[Node, int], hidden: set[Node], target: Target) -> Graph:
     """A multiply joins an add that is its only use, unless the flags changed between them."""
     uses = Counter(arg for node in graph for arg in node.args)
     image: dict[Node, Node] = {}
@@ -20,7 +20,7 @@ def fuse(graph: Graph, fusable: dict[Node, int], target: Target) -> Graph:
 
     def immediate(node: Node) -> bool:
         is_bf16 = node.op is Op.CONST and not node.attr & 0xFFFF and node.attr not in _IN_REGISTERS
-        return is_bf16 and target.immediates_block_fusion
+        return is_bf16 and node not in hidden and target.immediates_block_fusion
 
     def negated(node: Node, at: Node) -> Node:
         return Node(Op.CONST, attr=node.attr ^ SIGN) if node.op is Op.CONST else Node(Op.NEG, (node,), None, at.origin)
@@ -41,7 +41,7 @@ def fuse(graph: Graph, fusable: dict[Node, int], target: Target) -> Graph:
     def simplified(node: Node, copy: Node) -> Node:
         if node.op is Op.FMUL:
             for factor, other in (copy.args, copy.args[::-1]):
-                if factor.op is Op.CONST and factor.attr & ~SIGN == ONE:
+                if factor.op is Op.CONST and factor.attr & ~SIGN == ONE and factor not in hidden:
                     return negated(other, node) if factor.attr & SIGN else other
         return (node.op is Op.FADD and merged(node)) or copy
 

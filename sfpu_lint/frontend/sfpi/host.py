@@ -28,6 +28,7 @@ _INSTRUCTION_PORTS = ("instrn_buffer", "__instrn_buffer")
 # Firmware functions that write to the device's configuration, where the interpreter cannot follow.
 _FIRMWARE_CHORES = ("init_prng_seed",)
 _MOVES_DST = ("set_dst_write_addr", "_set_dst_write_addr_")
+_DST_BASE = ("dest_offset_id", "dest_register_offset")
 _MATH = ("fabs", "sqrt", "exp", "log", "log2", "floor", "ceil", "trunc")
 
 
@@ -76,6 +77,9 @@ class SfpiHost:
         name = variable.spelling
         if name in _INSTRUCTION_PORTS:
             return Slot(Pointer([Port(lambda word: memory.issue(self.lowering, None, word))]))
+        if name in _DST_BASE:
+            self._move_dst()
+            return Slot(0)
         if is_ours(variable.position.path) and self.is_handle(variable.type):
             return Slot(Register(memory.CONSTANT_REGISTERS[name]) if name in memory.CONSTANT_REGISTERS else None)
         return None
@@ -89,9 +93,9 @@ class SfpiHost:
 
     def steers(self, value: Runtime, role: str) -> None:
         self.lowering.note(value.formula, role)
-        self._turns += role == "loop"
+        self._turns += 1
         if self._turns > MAX_RUNTIME_TURNS:
-            raise UnsupportedError(f"loops over a run-time parameter take more than {MAX_RUNTIME_TURNS:,} turns")
+            raise UnsupportedError(f"run-time parameters decide more than {MAX_RUNTIME_TURNS:,} branches and turns")
 
     def mark(self) -> Mark | None:
         self.lowering.machine.stretch += 1

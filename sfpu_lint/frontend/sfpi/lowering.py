@@ -27,7 +27,8 @@ class Lowering:
         self.fusable: dict[Node, int] = {}
         # What each run-time parameter was seen to be used as.
         self.roles: defaultdict[int, set[str]] = defaultdict(set)
-        self.unsigned_tiles: set[int] = set()
+        # Constants that were read from registers, so that the compiler does not know their values.
+        self.hidden: set[Node] = set()
         self.blocks: list[int] = []
 
     def note(self, formula: str | None, role: str) -> None:

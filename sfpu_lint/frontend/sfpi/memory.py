@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend.cxx.scalars import INT, binary, bits_formula, plain
 from sfpu_lint.frontend.sfpi.lowering import Lowering, Register, Signature, lowers
-from sfpu_lint.frontend.tensix.dst import TILE
 from sfpu_lint.frontend.tensix.encoding import TRANSFERS, decode
 from sfpu_lint.frontend.tensix.instructions import HANDLERS, Execution
+from sfpu_lint.frontend.tensix.machine import FIRMWARE_CONSTANTS
 from sfpu_lint.graph import Node, Op
 from sfpu_lint.hardware.dst import Mode
 from sfpu_lint.hardware.target import WORMHOLE
@@ -71,8 +71,6 @@ def _read(on: Lowering, signature: Signature, cell: DstCell) -> Node:
 
 def load(on: Lowering, cell: DstCell, vector: str) -> Node:
     mode, exchanged = _access(on, cell, vector)
-    if vector == "vUInt":
-        on.unsigned_tiles.add(on.machine.dst.locate(plain(cell.address)) // TILE)
     value = _load(on, None, cell.address, mode, cell.step)
     return on.node(Op.SM_TO_INT if vector == "vInt" else Op.INT_TO_SM, value) if exchanged else value
 
@@ -126,7 +124,11 @@ def _register(_: Lowering, __: Signature, ___: None, index: Any) -> Register:
 @lowers("convert", owners=REGISTERS)
 def _read_register(on: Lowering, _: Signature, register: Register) -> Node:
     on.pipeline.drain()
-    return on.machine.read(register.index)
+    value = on.machine.read(register.index)
+    if value.op is Op.CONST and register.index not in FIRMWARE_CONSTANTS:
+        value = Node(Op.CONST, attr=value.attr, origin=on.build.origin)
+        on.hidden.add(value)
+    return value
 
 
 @lowers("operator=", owners=REGISTERS)

@@ -150,7 +150,7 @@ def binary(on: Lowering, symbol: str, types: tuple[str, ...], a: Any, b: Any) ->
 
 
 def negate(on: Lowering, x: Node) -> Node:
-    if x.op is Op.CONST:
+    if x.op is Op.CONST and x not in on.hidden:
         return on.build.const(x.attr ^ SIGN)
     result = on.build.node(Op.NEG, x)
     on.fusable[result] = on.machine.stretch
