@@ -7,6 +7,7 @@ from msgspec import Struct
 from sfpu_lint.graph import Span
 
 Severity = Literal["error", "warning", "note"]
+Verdict = Literal["proved", "unproven", "refuted"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
@@ -50,6 +51,8 @@ class Finding(Struct, frozen=True):
     facts: dict[str, Any] = {}  # JSON values only
     assumptions: tuple[str, ...] = ()  # why this is a warning and not an error
     copies: tuple[Span, ...] = ()  # the same fault in other architectures' files
+    causes: tuple[tuple[str, Span], ...] = ()  # the rule and place of findings that would wholly explain this one
+    unless_proved: bool = False  # it stands only if no configuration or caller proves its site harmless
     message: str = ""
     advice: str = ""
 
@@ -70,7 +73,7 @@ class Site(Struct, frozen=True):
     rule: str
     span: Span
     arch: str
-    verdict: Literal["proved", "unproven", "refuted"]
+    verdict: Verdict
 
 
 class Comparison(Struct, frozen=True):

@@ -8,9 +8,9 @@ from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend.cxx.program import Function, Intrinsic
 from sfpu_lint.frontend.cxx.scalars import Runtime, literal
 from sfpu_lint.frontend.kernels import arguments
-from sfpu_lint.frontend.kernels.arguments import VALUES, Arguments
+from sfpu_lint.frontend.kernels.arguments import REALS, VALUES, Arguments
 from sfpu_lint.frontend.kernels.configuration import Configuration, substituted
-from sfpu_lint.frontend.kernels.kernel import Kernel
+from sfpu_lint.frontend.kernels.kernel import Argument, Kernel
 from sfpu_lint.frontend.libclang import Cursor, TypeKind
 from sfpu_lint.frontend.parser import DRIVER, NAMESPACES, Environment, Parsed, describe, include_line, parser_for
 from sfpu_lint.frontend.sfpi.fusion import fuse
@@ -128,7 +128,7 @@ class Drivers:
             if "::" in type or type[:1].isupper():
                 literals[index] = f"({type}){literals[index]}"
         named = {
-            f"p{index}": (name, arguments.decoded(kind, value))
+            f"p{index}": Argument(name, arguments.decoded(kind, value), kind not in REALS)
             for index, ((name, _), kind, value) in enumerate(zip(configuration.parameters, kinds, values, strict=True))
             if kind in VALUES
         }
@@ -149,7 +149,15 @@ class Drivers:
             inputs=inputs,
             output_format="uint32" if unsigned and lane.output_format == "int32" else lane.output_format,
             partial=lane.partial,
+            init_span=self._init_span(configuration),
+            signed_tiles=frozenset(lowering.signed_tiles),
+            clobbered=tuple(it for index, it in lowering.clobbered.items() if index in lowering.registers_read),
         )
+
+    def _init_span(self, configuration: Configuration) -> Span | None:
+        name = configuration.inits[-1].name if configuration.inits else None
+        init = next((it for it in self.host.program.functions.values() if it.name == name and it.ran), None)
+        return init and init.span([init.cursor, *init.cursor.children[-1].children][-1])
 
 
 def _has_parameters(configuration: Configuration) -> bool:

@@ -2,10 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from sfpu_lint.frontend.kernels.configuration import Configuration
 from sfpu_lint.graph import Graph, Span
 from sfpu_lint.hardware.target import Target
+
+
+class Argument(NamedTuple):
+    name: str
+    value: float
+    is_integer: bool
 
 
 @dataclass(frozen=True)
@@ -18,13 +25,17 @@ class Kernel:
     macros: tuple[str, ...]
     call: str  # C++, with the arguments filled in
     init: str
-    arguments: dict[str, tuple[str, float]]  # for each of p0, p1, ... that is a value: its name and its number
+    arguments: dict[str, Argument]  # those of p0, p1, ... that are values
     ordinary: bool
     steered: bool  # whether scalar control flow depended on such a value, so that other values may run other code
     graph: Graph
     inputs: dict[int, str]  # each tile's format
     output_format: str
     partial: str | None
+    init_span: Span | None = None  # the last statement of the last init
+    signed_tiles: frozenset[int] = frozenset()  # those that sfpi code loads as two's complement
+    # Programmable constants to which the init gives one value and then another: both writes.
+    clobbered: tuple[tuple[str, Span, Span], ...] = ()
 
     @property
     def name(self) -> str:

@@ -47,7 +47,9 @@ class Source:
         text.read(path, overlay)
         self.parsed = parser_for(environment).parse([include_line(path)], overlay)
         self.outline = Outline(self.parsed, path)
-        self.spans = {}
+        self.spans: dict[str, Span] = {}
+        # The last line of each procedure, in order.
+        self.ends = sorted((cursor.extent[1].line, cursor.spelling) for cursor in self.outline.cursors)
         for cursor in reversed(self.outline.cursors):
             _, line, column, _ = cursor.position
             self.spans[cursor.spelling] = Span(path, line, column, line, column + len(cursor.spelling), cursor.spelling)

@@ -9,7 +9,7 @@ from sfpu_lint.frontend.cxx.scalars import bits_formula, parameters_in, plain, w
 from sfpu_lint.frontend.tensix.machine import Machine
 from sfpu_lint.frontend.tensix.pipeline import Pipeline
 from sfpu_lint.frontend.tensix.predication import merge, visible
-from sfpu_lint.graph import Node, Op
+from sfpu_lint.graph import Node, Op, Span
 from sfpu_lint.hardware.target import Target
 
 
@@ -29,6 +29,11 @@ class Lowering:
         self.roles: defaultdict[int, set[str]] = defaultdict(set)
         # Constants that were read from registers, so that the compiler does not know their values.
         self.hidden: set[Node] = set()
+        self.signed_tiles: set[int] = set()
+        # For the programmable constants: the last write that nothing has read yet, and those that were overwritten so.
+        self.unread: dict[int, Span] = {}
+        self.clobbered: dict[int, tuple[str, Span, Span]] = {}
+        self.registers_read: set[int] = set()
         self.blocks: list[int] = []
 
     def note(self, formula: str | None, role: str) -> None:
@@ -38,6 +43,8 @@ class Lowering:
     def vector(self, operand: Any) -> Node:
         """A vector, a register or a scalar, as the active lanes see it."""
         if type(operand) is Register:
+            self.unread.pop(operand.index, None)
+            self.registers_read.add(operand.index)
             operand = self.machine.read(operand.index)
         if type(operand) is Node:
             return visible(operand, self.machine.active)

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend.cxx.scalars import INT, binary, bits_formula, plain
 from sfpu_lint.frontend.sfpi.lowering import Lowering, Register, Signature, lowers
+from sfpu_lint.frontend.tensix.dst import TILE
 from sfpu_lint.frontend.tensix.encoding import TRANSFERS, decode
 from sfpu_lint.frontend.tensix.instructions import HANDLERS, Execution
-from sfpu_lint.frontend.tensix.machine import FIRMWARE_CONSTANTS
+from sfpu_lint.frontend.tensix.machine import FIRMWARE_CONSTANTS, PROGRAMMABLE
 from sfpu_lint.graph import Node, Op
 from sfpu_lint.hardware.dst import Mode
 from sfpu_lint.hardware.target import WORMHOLE
@@ -71,6 +72,8 @@ def _read(on: Lowering, signature: Signature, cell: DstCell) -> Node:
 
 def load(on: Lowering, cell: DstCell, vector: str) -> Node:
     mode, exchanged = _access(on, cell, vector)
+    if vector == "vInt" and mode == Mode.INT32 and not exchanged:
+        on.signed_tiles.add(on.machine.dst.locate(plain(cell.address)) // TILE)
     value = _load(on, None, cell.address, mode, cell.step)
     return on.node(Op.SM_TO_INT if vector == "vInt" else Op.INT_TO_SM, value) if exchanged else value
 
@@ -125,6 +128,8 @@ def _register(_: Lowering, __: Signature, ___: None, index: Any) -> Register:
 def _read_register(on: Lowering, _: Signature, register: Register) -> Node:
     on.pipeline.drain()
     value = on.machine.read(register.index)
+    on.unread.pop(register.index, None)
+    on.registers_read.add(register.index)
     if value.op is Op.CONST and register.index not in FIRMWARE_CONSTANTS:
         value = Node(Op.CONST, attr=value.attr, origin=on.build.origin)
         on.hidden.add(value)
@@ -134,7 +139,12 @@ def _read_register(on: Lowering, _: Signature, register: Register) -> Node:
 @lowers("operator=", owners=REGISTERS)
 def _write_register(on: Lowering, _: object, register: Register, value: Any) -> None:
     on.pipeline.drain()
-    on.machine.write(register.index, on.vector(value))
+    index, value, span = register.index, on.vector(value), on.build.origin.span
+    if index in on.unread and on.machine.read(index).attr != value.attr and on.unread[index].function != span.function:
+        on.clobbered[index] = (PROGRAMMABLE[index], on.unread[index], span)
+    if index in PROGRAMMABLE:
+        on.unread[index] = span
+    on.machine.write(index, value)
 
 
 @lowers("set_constant")

@@ -1,0 +1,36 @@
+"""When two results count as different."""
+
+import numpy as np
+
+from sfpu_lint.hardware.formats import FLOATS
+from sfpu_lint.hardware.lanes import Mask, Reals, Words, is_finite, is_nan, reals
+
+# Anything from 1e-5 to 1e-3 flags the same real kernels. 1e-2 would lose Blackhole's reciprocal.
+MATERIAL = 1e-3
+NEGLIGIBLE = 2.0**-125
+# A 16-bit result may land on either side of a rounding boundary.
+_ONE_STEP = {"bf16": 2.0**-7, "fp16": 2.0**-10}
+
+
+@np.errstate(all="ignore")
+def relative_error(actual: Words, expected: Words, format: str) -> Reals:
+    """Infinite where just one of them is finite. A NaN's sign and payload never count, nor do tiny results."""
+    if format not in FLOATS:
+        return np.where(actual == expected, 0.0, 1.0)
+    a, b = reals(actual), reals(expected)
+    larger = np.maximum(np.abs(a), np.abs(b))
+    error = np.where(is_finite(actual) & is_finite(expected), np.abs(a - b) / larger, np.inf)
+    return np.where((a == b) | (is_nan(actual) & is_nan(expected)) | (larger < NEGLIGIBLE), 0.0, error)
+
+
+def material(actual: Words, expected: Words, format: str, tolerance: float = MATERIAL) -> Mask:
+    actual, expected = np.broadcast_arrays(actual, expected)
+    mask: Mask = actual != expected
+    mask[mask] = relative_error(actual[mask], expected[mask], format) > max(tolerance, 1.01 * _ONE_STEP.get(format, 0))
+    return mask
+
+
+def repaired(actual: Words, twin: Words, format: str, tolerance: float = MATERIAL) -> Mask:
+    """Where a twin shows a fault: it differs materially, and it is not itself NaN or as infinite as the kernel."""
+    mask = material(actual, twin, format, tolerance)
+    return mask & ~is_nan(twin) & (is_finite(actual) | is_finite(twin)) if format in FLOATS else mask

@@ -1,0 +1,29 @@
+"""Path conditions: what must hold in a lane for a value to affect the result."""
+
+from typing import TypeAlias
+
+from sfpu_lint.graph import Graph, Node, Op
+
+Literal: TypeAlias = tuple[Node, bool]
+
+
+def implied(predicate: Node, holds: bool) -> frozenset[Literal]:
+    if predicate.op is Op.UNLESS:
+        return implied(predicate.args[0], not holds)
+    if predicate.op is (Op.BOTH if holds else Op.EITHER):
+        return implied(predicate.args[0], holds) | implied(predicate.args[1], holds)
+    return frozenset({(predicate, holds)})
+
+
+def path_conditions(graph: Graph) -> dict[Node, frozenset[Literal]]:
+    """For each node, the literals that all its routes to the result have in common."""
+    conditions = {graph.output: frozenset[Literal]()}
+    for node in reversed(graph.nodes):
+        needed = [conditions[node]] * len(node.args)
+        if node.op is Op.SELECT:
+            needed[1:] = (conditions[node] | implied(node.args[0], holds) for holds in (True, False))
+        elif node.op is Op.BOTH:
+            needed[1] = conditions[node] | implied(node.args[0], True)
+        for arg, literals in zip(node.args, needed, strict=True):
+            conditions[arg] = conditions.get(arg, literals) & literals
+    return conditions

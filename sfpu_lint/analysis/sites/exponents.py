@@ -1,0 +1,71 @@
+"""Writes to a float's exponent field. They keep the low eight bits, so they wrap where a multiply would saturate.
+
+Zero, infinite and NaN sources are left alone: `log(0)` reaches -inf through just such a wrap.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from sfpu_lint.analysis.evaluate import Values
+from sfpu_lint.analysis.proofs import Ranges
+from sfpu_lint.analysis.sites.hazard import Hazard, constant
+from sfpu_lint.graph import Graph, Node, Op
+from sfpu_lint.graph.ops import FLOAT_ARITHMETIC
+from sfpu_lint.hardware.lanes import Lanes, Mask, exponent
+from sfpu_lint.hardware.ranges import Ints, Range, between
+from sfpu_lint.hardware.words import FRACTION, HIDDEN_BIT, INFINITY, LARGEST, SIGN
+
+_NORMAL = between(HIDDEN_BIT, LARGEST) | between(SIGN | HIDDEN_BIT, SIGN | LARGEST)
+_FLOAT_USES = FLOAT_ARITHMETIC | {Op.NARROW, Op.STORE, Op.FCMP, Op.NEG}
+_FIELD_SHIFT = 23
+
+
+def exponent_hazards(graph: Graph) -> Iterator[Hazard]:
+    for node in graph.of(Op.SETEXP, Op.ADDEXP, Op.SHIFT):
+        x, amount = node.args
+        if node.op is Op.SETEXP and amount.op is not Op.CONST and not (amount.op is Op.EXEXP and amount.attr):
+            yield _hazard(node, x, amount, relative=False, writer="setexp")
+        elif node.op is Op.ADDEXP and x.op is not Op.CONST:
+            yield _hazard(node, x, amount, relative=True, writer="addexp")
+        elif node.op is Op.SHIFT and constant(amount) == _FIELD_SHIFT and x.op is not Op.CONST:
+            if _used_as_float(graph, node):
+                yield _hazard(node, None, x, relative=False, writer="a shift")
+            for user in graph.users(node):
+                if user.op is Op.IADD and _used_as_float(graph, user):
+                    yield _hazard(user, user.args[user.args[0] is node], x, relative=True, writer="an integer addition")
+
+
+def _used_as_float(graph: Graph, node: Node) -> bool:
+    users = graph.users(node)
+    return any(user.op in _FLOAT_USES or (user.op is Op.SELECT and _used_as_float(graph, user)) for user in users)
+
+
+def _hazard(node: Node, source: Node | None, amount: Node, relative: bool, writer: str) -> Hazard:
+    # A constant source only supplies the fraction of a power of two.
+    live: Callable[[Values], Lanes] = lambda values: True  # noqa: E731
+    if source is not None and (relative or source.op is not Op.CONST):
+        live = lambda values: exponent(values[source]) - 1 < 254  # noqa: E731
+
+    def field(values: Values) -> Ints:
+        wanted: Ints = values[amount].view(np.int32).astype(np.int64)
+        return wanted + exponent(values[source]) if relative and source else wanted
+
+    def violated(values: Values) -> Mask:
+        wanted = field(values)
+        return np.asarray(live(values) & ((wanted < 0) | (wanted > 255) | (wanted == 255) & (values[node] & FRACTION != 0)))
+
+    def saturated(values: Values) -> Lanes:
+        sign = values[source] & SIGN if source else np.uint32(0)
+        return np.where(violated(values), sign | np.where(field(values) < 0, 0, INFINITY).astype(np.uint32), values[node])
+
+    def safe(ranges: Ranges) -> Mask:
+        low, high = ranges[amount].signed()
+        if relative and source:
+            normal: Range = ranges[source] & _NORMAL
+            least, most = normal.magnitudes()
+            return np.asarray(~normal.possible | (low + (least.min(axis=0) >> 23) >= 0) & (high + (most.max(axis=0) >> 23) <= 255))
+        return np.asarray((low >= 0) & (high <= 255))
+
+    reads = [amount, source] if relative and source else [amount]
+    return Hazard(node, node.span, violated, {node: saturated}, safe, reads, {"writer": writer})

@@ -1,0 +1,108 @@
+"""Rounding by adding 1.5·2^23, after which the word's low bits are the integer. It holds up to 2^22 only."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sfpu_lint.analysis.evaluate import Values, step
+from sfpu_lint.analysis.proofs import Ranges
+from sfpu_lint.analysis.sites.hazard import Hazard, constant
+from sfpu_lint.analysis.twins import Ideal
+from sfpu_lint.graph import Graph, Node, Op, Span
+from sfpu_lint.graph.dataflow import Fused
+from sfpu_lint.hardware.lanes import Lanes, Mask, is_nan, nearest_words, reals
+from sfpu_lint.hardware.target import Target
+from sfpu_lint.hardware.words import MAGNITUDE, ONE, SIGN, from_float, to_float
+
+MAGIC = from_float(1.5 * 2**23)
+# Kernels fold a small offset, such as the exponent bias, into the constant.
+_LARGEST_OFFSET = 1 << 16
+_FIRST, _LAST = from_float(2.0**23), from_float(2.0**24)
+# Letting the ideal integer wrap at 32 bits would bring back the fault that the twin is to remove.
+_SATURATION = 2.0**29
+_READS_BITS = (Op.IADD, Op.ISUB, Op.SHIFT, Op.AND, Op.OR, Op.XOR, Op.SETEXP, Op.ICMP, Op.EXMAN)
+
+
+class Rounding(NamedTuple):
+    node: Node  # the biased sum
+    magic: int
+    factors: tuple[Node, ...]  # their product is what is rounded
+
+    @property
+    def span(self) -> Span:
+        """Where the value is handed over: the call of a rounding helper, and not the helper."""
+        made = self.node.attr.product if isinstance(self.node.attr, Fused) else None
+        if made is None and len(self.factors) == 2:
+            return self.node.span
+        frames = {(span.path, span.function) for span in (made or self.factors[0].origin).chain()}
+        return next((span for span in self.node.origin.chain() if (span.path, span.function) in frames), self.node.span)
+
+
+def roundings(graph: Graph) -> list[Rounding]:
+    found: dict[Node, Rounding] = {}
+    for node in graph.of(Op.FADD, Op.FMAD):
+        splits = [(node.args[:2], node.args[2])] if node.op is Op.FMAD else [(node.args[:1], node.args[1]), (node.args[1:], node.args[0])]
+        for factors, addend in splits:
+            magic = constant(addend)
+            is_magic = magic is not None and abs((magic & MAGNITUDE) - MAGIC) <= _LARGEST_OFFSET
+            if is_magic and magic and not any(_bare(factor) in found for factor in factors) and None in map(constant, factors):
+                found[node] = Rounding(node, magic, factors)
+    return list(found.values())
+
+
+def rounded_values(graph: Graph, rounding: Rounding) -> list[Node]:
+    """The nodes that take the constant off again, which leaves the integer as a float."""
+
+    def removes_magic(node: Node) -> bool:
+        others = [constant(arg) for arg in node.args if arg is not rounding.node]
+        sizes = sorted((word or 0) & MAGNITUDE for word in others)
+        return None not in others and sizes[:-1] in ([], [ONE]) and abs(sizes[-1] - MAGIC) <= _LARGEST_OFFSET
+
+    return [user for user in graph.users(rounding.node) if user.op in (Op.FADD, Op.FMAD) and len(set(user.args)) > 1 and removes_magic(user)]
+
+
+def rounding_hazards(graph: Graph, target: Target) -> Iterator[Hazard]:
+    for rounding in roundings(graph):
+        yield _hazard(graph, target, rounding)
+
+
+def _hazard(graph: Graph, target: Target, rounding: Rounding) -> Hazard:
+    node, magic, factors = rounding
+    first, last = _FIRST | magic & SIGN, _LAST | magic & SIGN
+
+    def violated(values: Values) -> Mask:
+        return np.asarray((values[node] - first > last - first) & ~is_nan(values[node]))
+
+    def safe(ranges: Ranges) -> Mask:
+        low, high = ranges[node].low[::2], ranges[node].high[::2]
+        return np.asarray(((low > high) | (low >= first) & (high <= last)).all(axis=0))
+
+    @np.errstate(all="ignore")
+    def integer(values: Values) -> Lanes:
+        return np.rint(np.nan_to_num(np.prod(np.broadcast_arrays(*(reals(values[factor]) for factor in factors)), axis=0)))
+
+    def on_ideal_bits(user: Node) -> Ideal:
+        def ideal(values: Values) -> Lanes:
+            amount = np.clip(integer(values), -_SATURATION, _SATURATION).astype(np.int64)
+            biased = (magic + (-amount if magic & SIGN else amount)).astype(np.uint32)
+            operands = {**{arg: values[arg] for arg in user.args}, node: np.where(violated(values), biased, values[node])}
+            return step(user, target, {}, operands)
+
+        return ideal
+
+    def exactly(user: Node) -> Ideal:
+        def ideal(values: Values) -> Lanes:
+            at_zero = step(user, target, {}, {**values, node: np.array([magic], np.uint32)})
+            at_one = step(user, target, {}, {**values, node: np.array([from_float(to_float(magic) + 1)], np.uint32)})
+            return np.where(violated(values), nearest_words(reals(at_zero) + (reals(at_one) - reals(at_zero)) * integer(values)), values[user])
+
+        return ideal
+
+    twin = {user: on_ideal_bits(user) for user in graph.users(node) if user.op in _READS_BITS}
+    twin |= {user: exactly(user) for user in rounded_values(graph, rounding)}
+    return Hazard(node, rounding.span, violated, twin, safe, reads=[node])
+
+
+def _bare(node: Node) -> Node:
+    return node.args[0] if node.op is Op.NEG else node

@@ -1,0 +1,45 @@
+"""A kernel's twin is the kernel with some nodes computing what they are meant to compute."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from sfpu_lint.analysis.evaluate import Inputs, Values, spread, step
+from sfpu_lint.graph import Graph, Node, Op
+from sfpu_lint.graph.dataflow import Fused
+from sfpu_lint.hardware.lanes import Lanes, Mask, Words
+from sfpu_lint.hardware.target import Target
+
+# Given the values so far, the node's own hardware result included.
+Ideal: TypeAlias = Callable[[Values], Lanes]
+Twin: TypeAlias = Mapping[Node, Ideal]
+
+
+def twin_result(graph: Graph, target: Target, inputs: Inputs, base: Values, twin: Twin) -> Words:
+    """`base` is the kernel's own evaluation. Only what a changed value reaches is computed again."""
+    values, changed = dict(base), set[Node]()
+    for node in graph:
+        if not changed.isdisjoint(node.args):
+            values[node] = step(node, target, inputs, values)
+            changed.add(node)
+        if node in twin:
+            values[node] = twin[node](values)
+            changed.add(node)
+    return spread(values[graph.output], inputs)  # type: ignore[no-any-return]
+
+
+def restricted(values: Mapping[Node, Lanes] | Inputs, lanes: Mask) -> dict:  # type: ignore[type-arg]
+    chosen = np.flatnonzero(lanes)
+    return {key: value[chosen] if len(value) == len(lanes) else value for key, value in values.items()}
+
+
+def unfused(graph: Graph) -> Graph:
+    """As if the compiler had fused nothing."""
+
+    def split(_: Node, node: Node) -> Node:
+        if not isinstance(node.attr, Fused):
+            return node
+        return Node(Op.FADD, (Node(Op.FMUL, node.args[:2], None, node.attr.product), node.args[2]), None, node.origin)
+
+    return graph.rewrite(split)

@@ -1,0 +1,106 @@
+"""The twin with an unbounded exponent. It keeps the hardware's bits wherever nothing leaves the float range.
+
+Wide values pass through arithmetic, sign operations, comparisons, selects and the approximate reciprocal. Bit tricks
+have no meaning on them, and get the flushed or saturated word.
+"""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+import numpy as np
+
+from sfpu_lint.analysis.evaluate import Inputs, Values, spread, step
+from sfpu_lint.graph import Graph, Node, Op
+from sfpu_lint.graph.ops import FLOAT_ARITHMETIC
+from sfpu_lint.hardware.lanes import Lanes, Mask, Reals, Words, exponent, nearest_words, negative, reals
+from sfpu_lint.hardware.operations.comparisons import HOLDS
+from sfpu_lint.hardware.semantics import apply
+from sfpu_lint.hardware.target import Target
+from sfpu_lint.hardware.words import SIGN
+
+TINY, HUGE = 2.0**-126, 2.0**128
+_CARRIERS = (Op.NEG, Op.ABS, Op.COPYSGN, Op.MIN, Op.MAX, Op.SELECT)
+
+
+class Escape(NamedTuple):
+    """The lanes in which a node is the one to leave the range."""
+
+    under: Mask
+    over: Mask
+
+
+class Wide(NamedTuple):
+    output: Words
+    escapes: dict[Node, Escape]
+
+
+@np.errstate(all="ignore")
+def widened(graph: Graph, target: Target, inputs: Inputs, only: Container[Node] | None = None) -> Wide:
+    """With `only`, other nodes carry wide values along but make none."""
+    values: Values = {}
+    wide: dict[Node, Reals] = {}  # for the nodes that are out of range in some lane
+    escapes = {}
+
+    def real(node: Node) -> Reals:
+        return wide[node] if node in wide else _flushed(values[node])
+
+    for node in graph:
+        values[node] = step(node, target, inputs, values)
+        carried = [_outside(wide[arg]) for arg in node.args if arg in wide]
+        if node.op in FLOAT_ARITHMETIC or node.op is Op.RECIP:
+            result, escape = _compute(node, target, [real(arg) for arg in node.args])
+            inherited = np.logical_or.reduce(np.broadcast_arrays(*carried)) if carried else np.zeros(1, bool)
+            lanes = inherited
+            if (only is None or node in only) and (escape.under.any() or escape.over.any()):
+                escapes[node] = Escape(escape.under & ~inherited, escape.over & ~inherited)
+                lanes = lanes | escape.under | escape.over
+            if lanes.any():
+                fraction, power = np.frexp(result)
+                result = np.where(lanes, np.ldexp(fraction.astype(np.float32).astype(np.float64), power), _flushed(values[node]))
+                values[node] = np.where(lanes, _word(result), values[node])
+                wide[node] = result
+        elif carried and node.op in _CARRIERS:
+            wide[node] = _carry(node, values, [values[arg] if index == 0 and node.op is Op.SELECT else real(arg) for index, arg in enumerate(node.args)])
+        elif carried and node.op in (Op.FCMP, Op.FCMP_ZERO):
+            a, b = [*map(real, node.args), 0.0][:2]
+            values[node] = np.where((_outside(a) | _outside(b)) & ~np.isnan(a - b), HOLDS[node.attr](a, b), values[node])
+    return Wide(spread(values[graph.output], inputs), escapes)
+
+
+def _compute(node: Node, target: Target, operands: list[Reals]) -> tuple[Reals, Escape]:
+    if node.op is Op.RECIP:
+        fraction, power = np.frexp(operands[0])
+        result = np.ldexp(reals(apply(Op.RECIP, None, target, nearest_words(fraction))), -power)
+        return result, Escape(np.isfinite(operands[0]) & (np.abs(operands[0]) >= 1 / TINY), np.zeros(1, bool))
+    product = operands[0] if node.op is Op.FADD else operands[0] * operands[1]
+    result = product if node.op is Op.FMUL else product + operands[-1]
+    size, product_size = np.abs(result), np.abs(product)
+    # A flushed product matters only beside an addend that is itself tiny.
+    under = (size < TINY * 2**26) & ((product_size < TINY) & (product != 0) | (size < TINY) & (result != 0))
+    return result, Escape(under, np.isfinite(result) & (np.maximum(size, product_size) >= HUGE))
+
+
+def _carry(node: Node, values: Values, operands: list[Lanes]) -> Reals:
+    if node.op is Op.SELECT:
+        return np.where(*operands)
+    if node.op in (Op.MIN, Op.MAX):
+        chosen = (np.minimum if node.op is Op.MIN else np.maximum)(*operands)
+        return np.where(np.isnan(chosen), reals(values[node]), chosen)
+    return np.where(negative(values[node]), -np.abs(operands[0]), np.abs(operands[0]))
+
+
+def _outside(x: Reals | float) -> Mask:
+    size = np.abs(x)
+    return np.asarray((size < TINY) & (size != 0) | (size >= HUGE) & (size != np.inf))
+
+
+def _flushed(x: Words) -> Reals:
+    return reals(_flush(x))
+
+
+def _flush(x: Words) -> Words:
+    return np.where(exponent(x) == 0, x & SIGN, x)
+
+
+def _word(x: Reals) -> Words:
+    return _flush(nearest_words(x))

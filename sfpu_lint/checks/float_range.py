@@ -1,0 +1,91 @@
+"""Finds the operations at which a kernel leaves the float range although its result is within it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sfpu_lint.analysis.differences import material, repaired
+from sfpu_lint.analysis.evaluate import Inputs, result
+from sfpu_lint.analysis.sites.clamps import clamp_hazards
+from sfpu_lint.analysis.sites.rounding import rounding_hazards
+from sfpu_lint.analysis.twins import restricted
+from sfpu_lint.analysis.wide import widened
+from sfpu_lint.checks.findings import Finding, Site
+from sfpu_lint.checks.hazards import APPROXIMATE_MODE, suspects
+from sfpu_lint.checks.subject import Subject
+from sfpu_lint.checks.witnesses import Evidence, Outcome, witnessed
+from sfpu_lint.graph import Node, Op
+from sfpu_lint.graph.ops import FLOAT_ARITHMETIC
+from sfpu_lint.hardware.formats import FLOATS
+from sfpu_lint.hardware.lanes import exponent, is_finite
+
+# Leaving the range takes whole binades of inputs, so a sample of each is enough.
+_STRIDE = 13
+_MAX_CULPRITS = 6
+_SMALL_EXPONENT = 28
+
+
+def check_range(subject: Subject, rule: str, direction: str) -> Iterator[Finding | Site]:
+    """`direction` is "under" or "over"."""
+    if not subject.graph.of(*FLOAT_ARITHMETIC):
+        return
+    if "culprits" not in subject.notes:
+        subject.notes["culprits"] = list(_culprits(subject))
+    found = [(node, evidence) for node, way, evidence in subject.notes["culprits"] if way == direction]
+    for node, evidence in found:
+        yield subject.site(rule, node.span, "refuted")
+        reasons = [APPROXIMATE_MODE] if subject.kernel.configuration.approximate else []
+        yield witnessed(subject, rule, node.span, node, evidence, _shape(node), reasons)
+    if not found:
+        yield subject.site(rule, subject.kernel.span, "unproven")
+
+
+def _shape(node: Node) -> dict[str, Any]:
+    """`t*y + y` with y an approximate reciprocal is a Newton step, and has a known repair."""
+    correction = node.op is Op.FMAD and node.args[2] in node.args[:2]
+    estimate = node.args[-1]
+    while estimate.op in (Op.FMAD, Op.SELECT):
+        estimate = estimate.args[2]
+    return {"newton_step": correction and estimate.op is Op.RECIP, "reciprocal": node.op is Op.RECIP}
+
+
+def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
+    graph, target, format = subject.graph, subject.target, subject.kernel.output_format
+    if not subject.is_determined or format not in FLOATS:
+        return
+    lanes = subject.tame.copy()
+    if len(subject.probes) == 1:
+        lanes &= np.arange(len(lanes)) % _STRIDE == 0
+    # The first fault takes the blame.
+    for hazard in (*rounding_hazards(graph, target), *clamp_hazards(graph)):
+        lanes &= ~suspects(subject, hazard)
+    chosen = np.flatnonzero(lanes)
+    near_edge = np.zeros(len(chosen), bool)
+    for node in graph.of(*FLOAT_ARITHMETIC, Op.RECIP):
+        if len(subject.values[node]) > 1:
+            seen = subject.seen[node]
+            near_edge |= (exponent(subject.values[node][chosen]) - _SMALL_EXPONENT >= 255 - _SMALL_EXPONENT) & (seen[chosen] if len(seen) > 1 else seen)
+    lanes[chosen[~near_edge]] = False
+    if not lanes.any():
+        return
+    inputs, output = restricted(subject.probes, lanes), subject.output[lanes]
+    whole = widened(graph, target, inputs)
+    open_lanes = repaired(output, whole.output, format) & is_finite(whole.output)
+    escapes = [(node, way, getattr(escape, way)) for node, escape in whole.escapes.items() for way in ("under", "over")]
+    tried = 0
+    for node, way, escaping in escapes:
+        candidates = open_lanes & escaping
+        if not candidates.any() or (tried := tried + 1) > _MAX_CULPRITS:
+            continue
+
+        def judge(others: Inputs, node: Node = node) -> Outcome:
+            actual, alone = result(graph, target, others), widened(graph, target, others, only=(node,)).output
+            return Outcome(actual, alone, repaired(actual, alone, format) & is_finite(alone) & subject.is_tame(others))
+
+        some = restricted(inputs, candidates)
+        outcome = judge(some)
+        outcome = outcome._replace(fails=outcome.fails & ~material(outcome.expected, whole.output[candidates], format))  # type: ignore[arg-type]
+        if outcome.fails.any():
+            open_lanes[np.flatnonzero(candidates)[outcome.fails]] = False
+            yield node, way, Evidence(some, outcome, judge)

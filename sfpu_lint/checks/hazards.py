@@ -1,0 +1,101 @@
+"""Decides a hazard: refuted by a witness, proved impossible, or left unproven."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from sfpu_lint.analysis.differences import MATERIAL, material, repaired
+from sfpu_lint.analysis.evaluate import Inputs, Values, evaluate, spread
+from sfpu_lint.analysis.proofs import Goal, prove
+from sfpu_lint.analysis.sites.exponents import exponent_hazards
+from sfpu_lint.analysis.sites.hazard import Hazard
+from sfpu_lint.analysis.sites.rounding import rounding_hazards
+from sfpu_lint.analysis.twins import Twin, restricted, twin_result
+from sfpu_lint.checks.findings import Finding, Site
+from sfpu_lint.checks.subject import Subject
+from sfpu_lint.checks.witnesses import Evidence, Outcome, witnessed
+from sfpu_lint.graph import Op
+from sfpu_lint.graph.dataflow import cone
+from sfpu_lint.hardware.lanes import Mask
+
+APPROXIMATE_MODE = "it is in approximate mode only"
+_proofs: dict[Any, bool] = {}
+
+
+def suspects(subject: Subject, hazard: Hazard) -> Mask:
+    """The probes that break the precondition where that can matter."""
+    if not subject.is_determined:
+        return np.zeros(1, bool)
+    return np.asarray(subject.tame & hazard.violated(subject.values) & subject.seen[hazard.node])
+
+
+def evidence(subject: Subject, hazard: Hazard, agreeing: Twin | None = None, tolerance: float = MATERIAL) -> Evidence | None:
+    """Where the twin gives another result. With `agreeing`, only where that larger twin has nothing to add."""
+    lanes = suspects(subject, hazard)
+    if not lanes.any():
+        return None
+    graph, target, format = subject.graph, subject.target, subject.kernel.output_format
+
+    def judge(inputs: Inputs, known: Values | None = None) -> Outcome:
+        values = known or evaluate(graph, target, inputs)
+        output, expected = spread(values[graph.output], inputs), twin_result(graph, target, inputs, values, hazard.twin)
+        fails = repaired(output, expected, format, tolerance) & subject.is_tame(inputs)
+        if agreeing and fails.any():
+            fails &= ~material(expected, twin_result(graph, target, inputs, values, {**agreeing, **hazard.twin}), format)
+        return Outcome(output, expected, fails)
+
+    inputs = restricted(subject.probes, lanes)
+    outcome = judge(inputs, restricted(subject.values, lanes))
+    return Evidence(inputs, outcome, judge) if outcome.fails.any() else None
+
+
+def range_reduction_twin(subject: Subject) -> Twin:
+    """Ideal rounding and saturating exponents together. A fault in one breaks the other, so blame needs both."""
+    hazards = (*rounding_hazards(subject.graph, subject.target), *exponent_hazards(subject.graph))
+    return {node: ideal for hazard in hazards for node, ideal in hazard.twin.items()}
+
+
+def undecided(subject: Subject, rule: str, hazard: Hazard) -> Site:
+    """The site of a hazard that has no witness."""
+    provable = hazard.safe and not subject.kernel.steered and not suspects(subject, hazard).any()
+    return subject.site(rule, hazard.span, "proved" if provable and _proved(subject, rule, hazard) else "unproven")
+
+
+def _proved(subject: Subject, rule: str, hazard: Hazard) -> bool:
+    assert hazard.safe
+    goal = Goal(hazard.reads or hazard.node.args, subject.paths[hazard.node], hazard.safe)
+    # Configurations and callers share most of their proofs.
+    nodes = cone([hazard.node, *goal.reads, *(predicate for predicate, _ in goal.path)])
+    index = {node: position for position, node in enumerate(nodes)}
+    shape = tuple((node.op, node.attr.formula if node.op is Op.PARAM else node.attr, *map(index.get, node.args)) for node in nodes)
+    path = frozenset((index[predicate], holds) for predicate, holds in goal.path)
+    floats = tuple(format[:2] in ("fp", "bf") or format for format in subject.kernel.inputs.values())
+    key = (rule, shape, index[hazard.node], path, subject.target, tuple(subject.kernel.inputs), floats)
+    if subject.bounds:
+        return prove(goal, subject.target, subject.domain)
+    if key not in _proofs:
+        if len(_proofs) > 2000:
+            _proofs.clear()
+        _proofs[key] = prove(goal, subject.target, subject.domain)
+    return _proofs[key]
+
+
+def decide(
+    subject: Subject,
+    rule: str,
+    hazards: Iterable[Hazard],
+    find: Callable[[Subject, Hazard], Evidence | None] = evidence,
+    assumptions: Callable[[Hazard], Iterable[str]] = lambda _: (),
+) -> Iterator[Finding | Site]:
+    for hazard in hazards:
+        if found := find(subject, hazard):
+            yield subject.site(rule, hazard.span, "refuted")
+            yield report(subject, rule, hazard, found, assumptions(hazard))
+        else:
+            yield undecided(subject, rule, hazard)
+
+
+def report(subject: Subject, rule: str, hazard: Hazard, found: Evidence, assumptions: Iterable[str] = ()) -> Finding:
+    reasons = [*assumptions, *([APPROXIMATE_MODE] if subject.kernel.configuration.approximate else [])]
+    return witnessed(subject, rule, hazard.span, hazard.node, found, hazard.facts, reasons)
