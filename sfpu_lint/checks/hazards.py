@@ -30,8 +30,12 @@ def suspects(subject: Subject, hazard: Hazard) -> Mask:
     return np.asarray(subject.tame & hazard.violated(subject.values) & subject.seen[hazard.node])
 
 
-def evidence(subject: Subject, hazard: Hazard, agreeing: Twin | None = None, tolerance: float = MATERIAL) -> Evidence | None:
-    """Where the twin gives another result. With `agreeing`, only where that larger twin has nothing to add."""
+def evidence(subject: Subject, hazard: Hazard, agreeing: Twin | None = None, despite: Twin | None = None, tolerance: float = MATERIAL) -> Evidence | None:
+    """Where the twin gives another result. 
+
+    With `agreeing`, only where that other twin has nothing to add to this one. With `despite`, only where the other
+    twin does not do the job by itself.
+    """
     lanes = suspects(subject, hazard)
     if not lanes.any():
         return None
@@ -43,6 +47,8 @@ def evidence(subject: Subject, hazard: Hazard, agreeing: Twin | None = None, tol
         fails = repaired(output, expected, format, tolerance) & subject.is_tame(inputs)
         if agreeing and fails.any():
             fails &= ~material(expected, twin_result(graph, target, inputs, values, {**agreeing, **hazard.twin}), format)
+        if despite and fails.any():
+            fails &= material(expected, twin_result(graph, target, inputs, values, despite), format, tolerance)
         return Outcome(output, expected, fails)
 
     inputs = restricted(subject.probes, lanes)

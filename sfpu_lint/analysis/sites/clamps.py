@@ -14,6 +14,8 @@ from sfpu_lint.graph.dataflow import cone
 from sfpu_lint.graph.ops import FLOAT_ARITHMETIC
 from sfpu_lint.hardware.lanes import Mask, is_nan
 
+# Outside the clamp's lanes the twin keeps every bit, so a few units in the last place are already a signal.
+RESIDUAL = 1e-6
 _SCALARS = (Op.CONST, Op.PARAM)
 
 

@@ -26,9 +26,9 @@ class Configuration(Struct, frozen=True):
     # Who says that these inits go with this call: the code that calls both, their names, or nobody.
     pairing: Literal["caller", "name", "guess"] = "caller"
     dst_32bit: bool | None = None  # None where nothing says; then 32 bits are assumed
-    given: tuple[int | float, ...] = ()  # the first parameters' values, where a user has fixed them
     approximate: bool = False
     operation: str = ""  # the compute API function that makes this call, with its template arguments
+    given: tuple[int | float, ...] = ()  # the first parameters' values, where a user has fixed them
 
 
 def substituted(code: str, values: list[str]) -> str:

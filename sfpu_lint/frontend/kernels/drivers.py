@@ -19,7 +19,7 @@ from sfpu_lint.frontend.tensix.lane import Lane
 from sfpu_lint.graph import Graph, Span
 from sfpu_lint.hardware.formats import FLOATS
 
-# Given a configuration and the kinds of its value parameters.
+# Given a configuration and the kinds of its parameters.
 Chooser = Callable[[Configuration, Sequence[str]], Sequence[Arguments]]
 _FORMAT = re.compile(r"DataFormat::(\w+)")
 
@@ -77,7 +77,7 @@ class Drivers:
     def kernels(self, configuration: Configuration, span: Span, choose: Chooser) -> Iterator[Kernel]:
         driver = self._function(configuration)
         kinds = self._parameter_kinds(configuration, driver)
-        choices = choose(configuration, [kind for kind in kinds if kind in VALUES])
+        choices = choose(configuration, kinds)
         for index, choice in enumerate(choices):
             values = [*configuration.given, *arguments.encoded(kinds, choice.values)[len(configuration.given) :]]
             try:

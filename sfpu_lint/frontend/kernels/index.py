@@ -29,6 +29,10 @@ class Index:
         paths = (path for folder in self.tree.kernel_folders(self.arch) for path in folder.rglob("llk_math*sfpu*.h"))
         return self._read(paths)
 
+    @property
+    def files(self) -> list[str]:
+        return [*self.kernels, *self.api, *self._glue]
+
     def _read(self, paths: Iterable[Path]) -> dict[str, bytes]:
         contents = {}
         for path in sorted(map(str, paths)):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sfpu_lint.errors import SfpuLintError, UnsupportedError
 from sfpu_lint.frontend.cxx.scalars import literal
-from sfpu_lint.frontend.kernels.arguments import Arguments
+from sfpu_lint.frontend.kernels.arguments import Arguments, usual
 from sfpu_lint.frontend.kernels.configuration import Call, Configuration, substituted
 from sfpu_lint.frontend.kernels.discovery import program_configurations, root_configurations
 from sfpu_lint.frontend.kernels.drivers import Chooser, Drivers
@@ -56,7 +56,7 @@ def requested(
 
 
 def _as_given(configuration: Configuration, kinds: Sequence[str]) -> list[Arguments]:
-    return [Arguments((1.0,) * len(kinds))]
+    return list(usual(kinds))[:1]
 
 
 def _explicit(source: Source, code: str, known: list[Configuration], guesses: list[Configuration]) -> list[Configuration]:

@@ -57,6 +57,10 @@ class Source:
     def span_of(self, name: str) -> Span:
         return self.spans.get(name) or Span(self.path, 1, function=name)
 
+    def family(self, name: str) -> set[str]:
+        """A procedure, and those of this file that it leads to."""
+        return {name, *self.outline.reach(name)}
+
     def switches(self) -> list[str]:
         """The macros that this file tests and nothing sets."""
         code = self.parsed.code(self.path)

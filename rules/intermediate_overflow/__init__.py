@@ -1,0 +1,25 @@
+"""An intermediate value overflows although the result is finite.
+
+A product can overflow even inside a multiply-add. The infinity then becomes NaN, or is read as 2^128 by code that
+takes exponents apart. The rule evaluates the kernel again with an unbounded exponent.
+
+Bad:
+
+    vFloat y = (x * x) * 1e-30f;
+
+Good:
+
+    vFloat y = (x * 1e-15f) * (x * 1e-15f);
+
+The value shown beside the witness is the result without the overflow, which need not be the true one.
+"""
+
+from collections.abc import Iterator
+
+from sfpu_lint.checks.findings import Finding, Site
+from sfpu_lint.checks.float_range import check_range
+from sfpu_lint.checks.subject import Subject
+
+
+def check(subject: Subject) -> Iterator[Finding | Site]:
+    return check_range(subject, "intermediate-overflow", "over")

@@ -1,0 +1,25 @@
+"""An intermediate value is flushed to zero although the result is a normal number.
+
+The SFPU has no subnormals: a product below 2^-126 is dropped even inside a multiply-add, and the approximate
+reciprocal of anything from 2^126 is zero. The rule evaluates the kernel again with an unbounded exponent.
+
+Bad:
+
+    vFloat y = (x * 1e-30f) * 1e30f;
+
+Good:
+
+    vFloat y = x * (1e-30f * 1e30f);
+
+The value shown beside the witness is the result without the underflow, which need not be the true one.
+"""
+
+from collections.abc import Iterator
+
+from sfpu_lint.checks.findings import Finding, Site
+from sfpu_lint.checks.float_range import check_range
+from sfpu_lint.checks.subject import Subject
+
+
+def check(subject: Subject) -> Iterator[Finding | Site]:
+    return check_range(subject, "intermediate-underflow", "under")

@@ -1,0 +1,41 @@
+"""A value beyond 2^22 reaches the trick that rounds by adding 1.5·2^23.
+
+The sum's low bits hold the integer only while the sum stays between 2^23 and 2^24. Past that the integer is
+garbage, often of the wrong sign, and nothing signals it. It then passes underflow tests and becomes an exponent.
+
+Bad:
+
+    vFloat biased = x * 1.442695f + 12582912.0f;
+    vInt k = as<vInt>(biased) - 0x4b400000;
+    vFloat y = 0.0f;
+    v_if (k > -127) { y = setexp(vFloat(1.0f), k + 127); } v_endif;
+
+Good:
+
+    vFloat biased = clamp(x, -88.0f, 88.0f) * 1.442695f + 12582912.0f;
+    vInt k = as<vInt>(biased) - 0x4b400000;
+    vFloat y = 0.0f;
+    v_if (k > -127) { y = setexp(vFloat(1.0f), k + 127); } v_endif;
+
+Clamp the input itself, not only the value that is rounded: see `driver-only-clamp`. Where the integer only picks a
+quadrant, as in sine, ideal rounding would not give the right answer either, and the finding is a warning.
+"""
+
+from collections.abc import Iterator
+
+from sfpu_lint.analysis.sites.exponents import exponent_hazards
+from sfpu_lint.analysis.sites.hazard import Hazard
+from sfpu_lint.analysis.sites.rounding import rounding_hazards
+from sfpu_lint.checks.findings import Finding, Site
+from sfpu_lint.checks.hazards import decide, evidence, range_reduction_twin
+from sfpu_lint.checks.subject import Subject
+
+
+def check(subject: Subject) -> Iterator[Finding | Site]:
+    def periodic(hazard: Hazard) -> list[str]:
+        scales = subject.graph.downstream(hazard.node).intersection(it.node for it in exponent_hazards(subject.graph))
+        hazard.facts["scales"] = bool(scales)
+        return [] if scales else ["it is a limit of the argument reduction, which upstream tolerates beyond about 1e6"]
+
+    hazards = rounding_hazards(subject.graph, subject.target)
+    yield from decide(subject, "unclamped-rounding", hazards, lambda _, it: evidence(subject, it, range_reduction_twin(subject)), periodic)

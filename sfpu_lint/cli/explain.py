@@ -1,0 +1,17 @@
+"""`sfpu-lint explain`."""
+
+import click
+
+from sfpu_lint.checks.registry import all_rules, rule_named
+
+
+@click.command()
+@click.argument("rule", required=False)
+def command(rule: str | None) -> None:
+    """Explains a rule, or lists them all."""
+    if rule:
+        click.echo(f"{click.style(rule, bold=True)}\n\n{rule_named(rule).explanation}")
+        return
+    width = max(map(len, all_rules()))
+    for name, it in all_rules().items():
+        click.echo(f"{click.style(name.ljust(width), bold=True)}  {it.summary}")

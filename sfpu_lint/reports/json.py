@@ -1,0 +1,69 @@
+"""`--format json`. Its keys are a promise: add to them, and rename none."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from sfpu_lint.checks.findings import Finding, Report, Step, Witness
+from sfpu_lint.graph import Span
+from sfpu_lint.reports.summary import summarise
+
+VERSION = 1
+
+
+def word(value: int | None) -> str | None:
+    return None if value is None else f"{value:#010x}"
+
+
+def document(**parts: Any) -> str:
+    return json.dumps({"version": VERSION, **parts}, indent=2) + "\n"
+
+
+def render(report: Report, unproven: bool = False) -> str:
+    return document(
+        findings=[_finding(finding) for finding in report.findings],
+        entries=[{"name": it.name, **_place(it.span), "arch": it.arch, "status": it.status, "reason": it.reason} for it in report.entries],
+        comparisons=[{"name": it.name, "paths": it.paths, "verdict": it.verdict, "archs": it.archs, "reason": it.reason} for it in report.comparisons],
+        sites=[{"rule": it.rule, **_place(it.span), "arch": it.arch, "verdict": it.verdict} for it in report.sites],
+        problems=[{"path": it.path, "message": it.message} for it in report.problems],
+        summary=summarise(report)._asdict(),
+    )
+
+
+def lane(inputs: list[int], output: int, trace: Sequence[Step]) -> dict[str, Any]:
+    return {"inputs": [word(value) for value in inputs], "output": word(output), **({"trace": _steps(trace)} if trace else {})}
+
+
+def _steps(trace: Sequence[Step]) -> list[dict[str, Any]]:
+    return [{**_place(step.span), "operation": step.operation, "value": step.value} for step in trace]
+
+
+def _place(span: Span) -> dict[str, Any]:
+    return {"path": span.path, "line": span.line}
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "message": finding.message,
+        "advice": finding.advice,
+        **_place(finding.span),
+        "column": finding.span.column,
+        "function": finding.span.function,
+        "archs": finding.archs,
+        "assumptions": finding.assumptions,
+        "related": [{**_place(it.span), "label": it.label} for it in finding.related],
+        "witness": finding.witness and _witness(finding.witness),
+    }
+
+
+def _witness(witness: Witness) -> dict[str, Any]:
+    return {
+        "inputs": [word(value) for value in witness.inputs],
+        "output": word(witness.output),
+        "expected": word(witness.expected),
+        "replay": witness.replay,
+        "band": witness.band and {"input": witness.band_input, "from": word(witness.band[0]), "to": word(witness.band[1])},
+        "trace": _steps(witness.trace),
+    }

@@ -1,0 +1,52 @@
+"""`--format text`: findings as compiler diagnostics."""
+
+import shlex
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import click
+import jinja2
+
+from sfpu_lint.checks.findings import Report
+from sfpu_lint.hardware.formats import show
+from sfpu_lint.reports.excerpts import printable, source_line, underline
+from sfpu_lint.reports.summary import summarise
+
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan", "frame": "blue"}
+
+
+class Styled(str):
+    """Has escape codes of our own, which are to stay."""
+
+
+def _style(text: object, role: str = "") -> Styled:
+    return Styled(click.style(printable(str(text)), fg=_COLOURS.get(role), bold=True))
+
+
+def _place(span: Any) -> str:
+    return f"{span.path}:{span.line}"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        finalize=lambda value: value if isinstance(value, Styled) else printable(str(value)),
+    )
+    environment.filters |= {"show": show, "style": _style, "source": source_line, "underline": underline, "place": _place}
+    environment.filters |= {"shell": shlex.join, "word": lambda word: f"{word:#010x}", "basename": lambda path: Path(path).name}
+    return environment
+
+
+def from_template(name: str, **context: Any) -> str:
+    """With colours, which the caller strips unless it writes to a terminal."""
+    return _environment().get_template(name).render(context)
+
+
+def render(report: Report, unproven: bool = False) -> str:
+    return from_template("check.txt.j2", report=report, summary=summarise(report), unproven=unproven)

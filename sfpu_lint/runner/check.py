@@ -1,0 +1,47 @@
+"""The main job: every kernel under some paths, through every rule."""
+
+from collections.abc import Sequence
+
+from sfpu_lint.checks.findings import Problem, Report
+from sfpu_lint.checks.merge import merged
+from sfpu_lint.errors import SfpuLintError
+from sfpu_lint.frontend import text
+from sfpu_lint.runner import files, scalar
+from sfpu_lint.runner.plan import plan
+from sfpu_lint.runner.settings import Settings
+from sfpu_lint.runner.tasks import Task, Workers
+
+
+def check(paths: Sequence[str], settings: Settings) -> Report:
+    """Paths in the report are absolute, and its findings are not worded yet."""
+    options, report = settings.options, Report()
+    kernels, others, named = classify(paths, settings, report)
+    with Workers(settings) as workers:
+        jobs, problems = plan(kernels, options, workers)
+        tasks = [Task(job.path, "sfpu_lint.runner.units:check_job", (job, options, settings.rules)) for job in jobs]
+        tasks += [Task(path, "sfpu_lint.runner.scalar:check_file", (path, options, settings.rules)) for path in others]
+        results = workers.run("Checking", tasks)
+    for result in (*problems, *results):
+        report.extend(Report(problems=[result]) if isinstance(result, Problem) else result)
+    accounted = {entry.span.path for entry in report.entries} | {problem.path for problem in report.problems}
+    accounted |= {path for job in jobs for path in job.focus} if report.entries else set()
+    report.problems += [Problem(path, f"{path}: no kernel entry point found") for path in named if path not in accounted]
+    return merged(report)
+
+
+def classify(paths: Sequence[str], settings: Settings, report: Report) -> tuple[list[str], list[str], list[str]]:
+    """SFPU kernels, scalar code worth a look, and the files that were named one by one. Unreadable ones go to `report`."""
+    kernels, others, named = [], [], []
+    for path, was_named in files.sources(paths):
+        try:
+            content = text.read(path, settings.options.overlay)
+        except SfpuLintError as error:
+            report.problems.append(Problem(path, str(error)))
+            continue
+        if files.is_kernel(path, content):
+            kernels.append(path)
+        elif scalar.is_candidate(path, content):
+            others.append(path)
+        if was_named:
+            named.append(path)
+    return kernels, others, named

@@ -1,0 +1,43 @@
+"""Decides which file is lowered for which architecture, and what the compute API says about it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from sfpu_lint.checks.findings import Problem
+from sfpu_lint.frontend.kernels.configuration import Configuration
+from sfpu_lint.frontend.options import Options
+from sfpu_lint.frontend.tree import Tree, arch_of, is_vendor_kernel, tree_at
+from sfpu_lint.hardware.target import ARCHS
+from sfpu_lint.runner.tasks import Task, Workers
+
+
+class Job(NamedTuple):
+    """One file. It has several architectures only if it lies in no architecture's folder."""
+
+    path: str
+    tree: Tree | None
+    archs: tuple[str, ...]
+    known: tuple[Configuration, ...] = ()
+    used_elsewhere: tuple[str, ...] = ()
+    # Set if the file was not asked for: then only its kernels that run code from these files count.
+    focus: tuple[str, ...] = ()
+
+
+def plan(paths: Iterable[str], options: Options, workers: Workers) -> tuple[list[Job], list[Problem]]:
+    jobs, problems = [], []
+    vendor: dict[tuple[Tree, str], list[str]] = defaultdict(list)
+    for path in paths:
+        tree, arch = tree_at(Path(path).parent), arch_of(Path(path))
+        archs = tuple(it for it in ([arch] if arch else tree.archs if tree else ARCHS) if it in (options.archs or ARCHS))
+        if archs and tree and arch and is_vendor_kernel(path):
+            vendor[tree, arch].append(path)
+        elif archs:
+            jobs.append(Job(path, tree, archs))
+    surveys = [Task(str(tree.root), "sfpu_lint.runner.surveys:survey_jobs", (tree, arch, tuple(files), options)) for (tree, arch), files in vendor.items()]
+    for ((tree, arch), files), found in zip(vendor.items(), workers.run("Reading the compute API", surveys), strict=True):
+        if isinstance(found, Problem):
+            problems.append(found)
+        jobs += [Job(path, tree, (arch,)) for path in files] if isinstance(found, Problem) else found
+    return jobs, problems
