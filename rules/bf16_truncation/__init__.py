@@ -34,11 +34,19 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
     for store in _final_stores(subject.graph.output):
         value = subject.values[store.args[0]]
         rounded = apply(Op.NARROW, ("bf16", "nearest"), subject.target, value)
-        fails = subject.tame & subject.seen[store] & (rounded != subject.output) & (value & 0xFFFF > 0x8000) & (exponent(value) - 1 < 253)
+        fails = (
+            subject.tame
+            & subject.seen[store]
+            & (rounded != subject.output)
+            & (value & 0xFFFF > 0x8000)
+            & (exponent(value) - 1 < 253)
+        )
         if len(value) > 1 and (value[fails] != value[fails][:1]).any():
             yield subject.site(RULE, store.span, "refuted")
             found = Evidence(subject.probes, Outcome(subject.output, rounded, fails))
-            yield witnessed(subject, RULE, store.span, store, found, assumptions=["the error is at most one unit in the last place"])
+            yield witnessed(
+                subject, RULE, store.span, store, found, assumptions=["the error is at most one unit in the last place"]
+            )
         else:
             yield subject.site(RULE, store.span, "proved" if _is_rounded(store.args[0]) else "unproven")
 

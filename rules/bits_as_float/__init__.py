@@ -45,5 +45,9 @@ def _is_pattern(conversion: Node) -> bool:
 
 def _hazard(node: Node) -> Hazard:
     (bits,) = node.args
-    facts = {"bits": f"{bits.attr:#010x}", "meant": show(bits.attr), "value": to_signed(bits.attr) if node.attr else bits.attr}
+    facts = {
+        "bits": f"{bits.attr:#010x}",
+        "meant": show(bits.attr),
+        "value": to_signed(bits.attr) if node.attr else bits.attr,
+    }
     return Hazard(node, node.span, lambda _: np.ones(1, bool), {node: lambda values: values[bits]}, facts=facts)

@@ -43,14 +43,28 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
         holds = subject.values[guard]
         related = len(test.args) == 2 and _are_related(*test.args)
         if related:
-            holds = holds & subject.tame & is_finite(subject.values[test.args[0]]) & is_finite(subject.values[test.args[1]])
+            holds = (
+                holds & subject.tame & is_finite(subject.values[test.args[0]]) & is_finite(subject.values[test.args[1]])
+            )
         if holds.any():
             yield subject.site(RULE, test.span, "proved")
-        elif (proved := _never_holds(subject, guard, test)) or (related and test.op is not Op.ICMP and test.attr != "=="):
+        elif (proved := _never_holds(subject, guard, test)) or (
+            related and test.op is not Op.ICMP and test.attr != "=="
+        ):
             yield subject.site(RULE, test.span, "refuted")
             reasons = () if proved else ("no probe makes it true, but that is not a proof",)
             places = tuple(callers(test, test.span))
-            yield Finding(RULE, "warning", test.span, (subject.target.arch,), places, None, {"proved": proved}, reasons, unless_proved=True)
+            yield Finding(
+                RULE,
+                "warning",
+                test.span,
+                (subject.target.arch,),
+                places,
+                None,
+                {"proved": proved},
+                reasons,
+                unless_proved=True,
+            )
         else:
             yield subject.site(RULE, test.span, "unproven")
 
@@ -86,4 +100,6 @@ def _never_holds(subject: Subject, guard: Node, test: Node) -> bool:
     local = Graph(guard).rewrite(cut)
     if not 0 < len(local.of(Op.INPUT)) <= 3:
         return False
-    return prove(Goal([local.output], implied(local.output, True), lambda _: np.zeros(1, bool)), subject.target, Domain({}))
+    return prove(
+        Goal([local.output], implied(local.output, True), lambda _: np.zeros(1, bool)), subject.target, Domain({})
+    )

@@ -34,12 +34,16 @@ from sfpu_lint.graph import Span
 
 def check(subject: Subject) -> Iterator[Finding | Site]:
     hazards = exponent_hazards(subject.graph)
-    for item in decide(subject, "exponent-wrap", hazards, lambda _, it: evidence(subject, it, range_reduction_twin(subject))):
+    for item in decide(
+        subject, "exponent-wrap", hazards, lambda _, it: evidence(subject, it, range_reduction_twin(subject))
+    ):
         yield replace(item, causes=_causes(subject)) if isinstance(item, Finding) else item
 
 
 def _causes(subject: Subject) -> tuple[tuple[str, Span], ...]:
     """Clamps whose only symptom is this wrap."""
     saturating = range_reduction_twin(subject)
-    clamps = (it for it in clamp_hazards(subject.graph) if not evidence(subject, it, despite=saturating, tolerance=RESIDUAL))
+    clamps = (
+        it for it in clamp_hazards(subject.graph) if not evidence(subject, it, despite=saturating, tolerance=RESIDUAL)
+    )
     return tuple(("driver-only-clamp", clamp.span) for clamp in clamps)

@@ -40,8 +40,15 @@ def _hazards(subject: Subject) -> Iterator[Hazard]:
         if node.op is Op.ICMP and node.attr[1] != "nearby" and wraps(node.attr, subject.target):
             # Against zero, `<` and `>=` are how kernels read the top bit.
             if not (constant(node.args[1]) == 0 and node.attr[0] in ("<", ">=")):
-                yield _hazard(node, node.attr[0], *node.args, unsigned=node.attr[1] == "unsigned" or (unsigned_data and _is_data(node)))
-        elif node.op is Op.TEST and node.attr not in EQUALITIES and node.args[0].op is Op.ISUB and _is_data(node.args[0]):
+                yield _hazard(
+                    node,
+                    node.attr[0],
+                    *node.args,
+                    unsigned=node.attr[1] == "unsigned" or (unsigned_data and _is_data(node)),
+                )
+        elif (
+            node.op is Op.TEST and node.attr not in EQUALITIES and node.args[0].op is Op.ISUB and _is_data(node.args[0])
+        ):
             if subject.graph.users(node.args[0]) == [node]:
                 yield _hazard(node, node.attr, *node.args[0].args, unsigned=unsigned_data)
 
@@ -60,4 +67,12 @@ def _hazard(node: Node, relation: str, a: Node, b: Node, *, unsigned: bool) -> H
         (a_low, a_high), (b_low, b_high) = (ranges[x].unsigned() if unsigned else ranges[x].signed() for x in (a, b))
         return np.asarray((a_high - b_low < SIGN) & (b_high - a_low < SIGN))
 
-    return Hazard(node, node.span, lambda values: exact(values) != values[node], {node: exact}, safe, [a, b], {"unsigned": unsigned})
+    return Hazard(
+        node,
+        node.span,
+        lambda values: exact(values) != values[node],
+        {node: exact},
+        safe,
+        [a, b],
+        {"unsigned": unsigned},
+    )

@@ -62,13 +62,28 @@ def _is_twos_complement(subject: Subject, node: Node) -> bool:
 def _lost(node: Node, integer: Node, meant: int, what: str) -> Hazard:
     twin = {node: lambda values: np.where(values[integer] == SIGN, np.uint32(meant), values[node])}
     safe = lambda ranges: ~(ranges[integer] & between(SIGN, SIGN)).possible  # noqa: E731
-    return Hazard(node, node.span, lambda values: values[integer] == SIGN, twin, safe, [integer], {"what": what, "use": "converted"})
+    return Hazard(
+        node,
+        node.span,
+        lambda values: values[integer] == SIGN,
+        twin,
+        safe,
+        [integer],
+        {"what": what, "use": "converted"},
+    )
 
 
 def _misread(node: Node, integer: Node) -> Hazard:
     twin = {node: lambda values: nearest_words(values[integer].view(np.int32))}
     facts = {"what": "", "use": "converted"}
-    return Hazard(node, node.span, lambda values: negative(values[integer]), twin, lambda ranges: ranges[integer].signed()[0] >= 0, facts=facts)
+    return Hazard(
+        node,
+        node.span,
+        lambda values: negative(values[integer]),
+        twin,
+        lambda ranges: ranges[integer].signed()[0] >= 0,
+        facts=facts,
+    )
 
 
 def _misordered(subject: Subject, exchange: Node) -> Hazard:
@@ -78,7 +93,13 @@ def _misordered(subject: Subject, exchange: Node) -> Hazard:
     def nearest(values: Values) -> Lanes:
         return step(exchange, subject.target, {}, {integer: values[integer] + (values[integer] == SIGN)})
 
-    return Hazard(exchange, exchange.span, lambda values: values[integer] == SIGN, {exchange: nearest}, facts={"what": "INT_MIN", "use": "ordered"})
+    return Hazard(
+        exchange,
+        exchange.span,
+        lambda values: values[integer] == SIGN,
+        {exchange: nearest},
+        facts={"what": "INT_MIN", "use": "ordered"},
+    )
 
 
 def _negative_magnitude(subject: Subject, test: Node) -> Hazard:

@@ -39,7 +39,16 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
     for register, first, second in kernel.clobbered:
         reasons = ("the second value may be the one that is meant",)
         related = (Related(second, "it is overwritten here"),)
-        yield Finding(RULE, "warning", first, (kernel.target.arch,), related, None, {"register": register, "clobbered": True}, reasons)
+        yield Finding(
+            RULE,
+            "warning",
+            first,
+            (kernel.target.arch,),
+            related,
+            None,
+            {"register": register, "clobbered": True},
+            reasons,
+        )
     # Cross-lane kernels hand values from one call to the next in registers.
     if kernel.configuration.pairing != "guess" and not kernel.partial and kernel.inputs:
         for node in subject.graph.of(Op.UNSET):
@@ -51,7 +60,9 @@ def _decide(subject: Subject, unset: Node) -> Iterator[Finding | Site]:
     reader = min(subject.graph.users(unset), key=lambda node: node.serial, default=unset)
     span = kernel.init_span or reader.span
     others = (result(subject.graph, subject.target, subject.probes, {unset: words(word)}) for word in _OTHER_LEFTOVERS)
-    depends = np.logical_or.reduce([material(subject.output, other, kernel.output_format) for other in others]) & subject.tame
+    depends = (
+        np.logical_or.reduce([material(subject.output, other, kernel.output_format) for other in others]) & subject.tame
+    )
     yield subject.site(RULE, span, "refuted" if depends.any() else "unproven")
     if depends.any():
         found = Evidence(subject.probes, Outcome(subject.output, None, depends))

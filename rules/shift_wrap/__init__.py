@@ -36,9 +36,15 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
 def _hazards(subject: Subject) -> Iterator[Hazard]:
     for node in subject.graph.of(Op.SHIFT):
         x, amount = node.args
-        if any(source.op is Op.INPUT for source in cone([amount])) or (amount.op is Op.CONST and _too_far(np.array([amount.attr], np.uint32))):
+        if any(source.op is Op.INPUT for source in cone([amount])) or (
+            amount.op is Op.CONST and _too_far(np.array([amount.attr], np.uint32))
+        ):
             yield _wrapping(node)
-        if x.op is Op.INPUT and subject.kernel.inputs[x.attr] == subject.kernel.output_format == "uint32" and subject.is_determined:
+        if (
+            x.op is Op.INPUT
+            and subject.kernel.inputs[x.attr] == subject.kernel.output_format == "uint32"
+            and subject.is_determined
+        ):
             yield from _sign_filling(subject, node)
 
 
@@ -57,7 +63,9 @@ def _wrapping(node: Node) -> Hazard:
         low, high = ranges[amount].signed()
         return np.asarray((low >= -31) & (high <= 31))
 
-    return Hazard(node, node.span, lambda values: _too_far(values[amount]), {node: shifted_out}, safe, [amount], {"fills": False})
+    return Hazard(
+        node, node.span, lambda values: _too_far(values[amount]), {node: shifted_out}, safe, [amount], {"fills": False}
+    )
 
 
 def _sign_filling(subject: Subject, shift: Node) -> Iterator[Hazard]:
@@ -68,9 +76,17 @@ def _sign_filling(subject: Subject, shift: Node) -> Iterator[Hazard]:
         return apply(Op.SHIFT, arithmetic, subject.target, values[x], values[amount])
 
     def fills(values: Values) -> Mask:
-        return np.asarray((values[output] == shifted(values, True)) & (values[output] != shifted(values, False)) & ~_too_far(values[amount]))
+        return np.asarray(
+            (values[output] == shifted(values, True))
+            & (values[output] != shifted(values, False))
+            & ~_too_far(values[amount])
+        )
 
-    differ = (shifted(subject.values, True) != shifted(subject.values, False)) & ~_too_far(subject.values[amount]) & subject.seen[shift]
+    differ = (
+        (shifted(subject.values, True) != shifted(subject.values, False))
+        & ~_too_far(subject.values[amount])
+        & subject.seen[shift]
+    )
     if differ.any() and fills(subject.values)[differ].all():
         culprit = next((node for node in subject.graph.of(Op.OR) if shift in node.args and not shift.attr), shift)
         twin = {output: lambda values: np.where(fills(values), shifted(values, False), values[output])}

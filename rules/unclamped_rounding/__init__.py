@@ -38,4 +38,10 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
         return [] if scales else ["it is a limit of the argument reduction, which upstream tolerates beyond about 1e6"]
 
     hazards = rounding_hazards(subject.graph, subject.target)
-    yield from decide(subject, "unclamped-rounding", hazards, lambda _, it: evidence(subject, it, range_reduction_twin(subject)), periodic)
+    yield from decide(
+        subject,
+        "unclamped-rounding",
+        hazards,
+        lambda _, it: evidence(subject, it, range_reduction_twin(subject)),
+        periodic,
+    )

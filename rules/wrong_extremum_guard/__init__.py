@@ -75,7 +75,11 @@ def _decide(subject: Subject, test: Node, extremum: Node, limit: int) -> Iterato
 
     disagree = spread(subject.values[test] != swapped(subject.values), subject.probes)
     matters = disagree & subject.seen[test]
-    facts = {"tested": extremum.op.name.lower(), "other": _OTHER[extremum.op].name.lower(), "limit": "infinite" if limit else "zero"}
+    facts = {
+        "tested": extremum.op.name.lower(),
+        "other": _OTHER[extremum.op].name.lower(),
+        "limit": "infinite" if limit else "zero",
+    }
     inputs = restricted(subject.probes, matters)
     outcome = judge(inputs) if matters.any() else None
     if outcome and outcome.fails.any():

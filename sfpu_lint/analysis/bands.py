@@ -30,7 +30,9 @@ def band(fails: Callable[[Inputs], Mask], witness: dict[int, int], tile: int, fo
     while (bad - good > 1).any():
         offsets = np.minimum(good + np.ceil((bad - good) * fractions).astype(np.int64), bad - 1)
         x = word_at((start + direction * offsets).ravel())
-        failing = fails({other: x if other == tile else np.full(len(x), value, np.uint32) for other, value in witness.items()})
+        failing = fails(
+            {other: x if other == tile else np.full(len(x), value, np.uint32) for other, value in witness.items()}
+        )
         unbroken = np.logical_and.accumulate(failing.reshape(2, -1) | (offsets == good), axis=1)
         good = np.where(unbroken, offsets, good).max(axis=1, keepdims=True)
         bad = np.where(unbroken, bad, offsets).min(axis=1, keepdims=True)

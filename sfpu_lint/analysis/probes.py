@@ -13,8 +13,58 @@ from sfpu_lint.hardware.words import HIDDEN_BIT, INFINITY, LARGEST, MAGNITUDE, O
 
 SPECIALS = (0, ONE, INFINITY, QUIET_NAN, LARGEST, HIDDEN_BIT)
 MIXED_LANES = 1 << 15
-_ORDINARY = (0.1, 0.25, 0.5, 0.75, 0.9, 1.1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 20, 37.3, 50, 88, 100, 128, 1000, 12345.678, 1e6)
-_BINADES = (1, 3, 8, 20, 35, 50, 60, 64, 67, 80, 100, 110, 117, 137, 145, 149, 150, 151, 158, 170, 187, 191, 194, 210, 230)
+_ORDINARY = (
+    0.1,
+    0.25,
+    0.5,
+    0.75,
+    0.9,
+    1.1,
+    1.5,
+    2,
+    2.5,
+    3,
+    4,
+    5,
+    7,
+    10,
+    20,
+    37.3,
+    50,
+    88,
+    100,
+    128,
+    1000,
+    12345.678,
+    1e6,
+)
+_BINADES = (
+    1,
+    3,
+    8,
+    20,
+    35,
+    50,
+    60,
+    64,
+    67,
+    80,
+    100,
+    110,
+    117,
+    137,
+    145,
+    149,
+    150,
+    151,
+    158,
+    170,
+    187,
+    191,
+    194,
+    210,
+    230,
+)
 _TOP_BINADES = (240, 244, 246, 248, 250, 252, 253, 254)
 _KEPT_BITS = {"bf16": 0xFFFF0000, "fp16": 0xFFFFE000, "uint16": 0xFFFF}
 
@@ -29,7 +79,10 @@ def probes(graph: Graph, formats: Mapping[int, str]) -> dict[int, Words]:
     random = np.random.default_rng(0)
     if len(pools) == 2:
         grid = [axis.ravel() for axis in np.meshgrid(*pools)]
-        columns = [np.concatenate([axis, _scattered(format, seed, 4096)]) for seed, (axis, format) in enumerate(zip(grid, formats.values(), strict=True))]
+        columns = [
+            np.concatenate([axis, _scattered(format, seed, 4096)])
+            for seed, (axis, format) in enumerate(zip(grid, formats.values(), strict=True))
+        ]
     else:
         columns = [random.choice(pool, MIXED_LANES) for pool in pools]
     return dict(zip(formats, columns, strict=True))
@@ -38,8 +91,12 @@ def probes(graph: Graph, formats: Mapping[int, str]) -> dict[int, Words]:
 def thresholds(graph: Graph) -> Words:
     """Each scalar that the kernel compares with, its neighbours in fp32 and bf16, and their negatives."""
     operands = (arg for node in graph.of(*COMPARISONS, Op.MIN, Op.MAX) for arg in node.args)
-    marks = words(*{arg.attr if arg.op is Op.CONST else arg.attr.word for arg in operands if arg.op in (Op.CONST, Op.PARAM)})
-    return np.concatenate([_both_signs(np.sort(marks) + np.uint32(offset & 0xFFFFFFFF)) for offset in (0, 1, -1, 1 << 16, -1 << 16)])
+    marks = words(
+        *{arg.attr if arg.op is Op.CONST else arg.attr.word for arg in operands if arg.op in (Op.CONST, Op.PARAM)}
+    )
+    return np.concatenate(
+        [_both_signs(np.sort(marks) + np.uint32(offset & 0xFFFFFFFF)) for offset in (0, 1, -1, 1 << 16, -1 << 16)]
+    )
 
 
 def representable(x: Words, format: str) -> Words:
@@ -77,7 +134,9 @@ def _pool(format: str) -> Words:
         return np.unique(representable(_both_signs(np.concatenate(values)), format))
     powers = np.uint32(1) << np.arange(32, dtype=np.uint32)
     values = np.concatenate([powers, powers - 1, powers[1::2] + 1, words(5, 6, 10, 12, 33, 100, 1000, 12345, 10**9)])
-    return np.unique(representable(np.concatenate([values, (values ^ SIGN) if format == "sm32" else 0 - values]), format))
+    return np.unique(
+        representable(np.concatenate([values, (values ^ SIGN) if format == "sm32" else 0 - values]), format)
+    )
 
 
 @cache

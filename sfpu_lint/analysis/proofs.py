@@ -69,7 +69,9 @@ def ranges_under(nodes: Iterable[Node], path: Iterable[Literal], target: Target,
         if node.args:
             operands = [ranges[arg] for arg in node.args]
             if node.op is Op.SELECT:
-                operands[1:] = (_assuming(node.args[arm], implied(node.args[0], arm == 1), ranges, target) for arm in (1, 2))
+                operands[1:] = (
+                    _assuming(node.args[arm], implied(node.args[0], arm == 1), ranges, target) for arm in (1, 2)
+                )
             ranges[node] = apply_to_ranges(node.op, node.attr, target, *operands)
         if node in constraints and node.op is not Op.CONST:
             ranges[node] = _assuming(node, constraints[node], ranges, target)

@@ -56,14 +56,25 @@ def widened(graph: Graph, target: Target, inputs: Inputs, only: Container[Node] 
                 lanes = lanes | escape.under | escape.over
             if lanes.any():
                 fraction, power = np.frexp(result)
-                result = np.where(lanes, np.ldexp(fraction.astype(np.float32).astype(np.float64), power), _flushed(values[node]))
+                result = np.where(
+                    lanes, np.ldexp(fraction.astype(np.float32).astype(np.float64), power), _flushed(values[node])
+                )
                 values[node] = np.where(lanes, _word(result), values[node])
                 wide[node] = result
         elif carried and node.op in _CARRIERS:
-            wide[node] = _carry(node, values, [values[arg] if index == 0 and node.op is Op.SELECT else real(arg) for index, arg in enumerate(node.args)])
+            wide[node] = _carry(
+                node,
+                values,
+                [
+                    values[arg] if index == 0 and node.op is Op.SELECT else real(arg)
+                    for index, arg in enumerate(node.args)
+                ],
+            )
         elif carried and node.op in (Op.FCMP, Op.FCMP_ZERO):
             a, b = [*map(real, node.args), 0.0][:2]
-            values[node] = np.where((_outside(a) | _outside(b)) & ~np.isnan(a - b), HOLDS[node.attr](a, b), values[node])
+            values[node] = np.where(
+                (_outside(a) | _outside(b)) & ~np.isnan(a - b), HOLDS[node.attr](a, b), values[node]
+            )
     return Wide(spread(values[graph.output], inputs), escapes)
 
 

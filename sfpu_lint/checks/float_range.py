@@ -65,7 +65,9 @@ def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
     for node in graph.of(*FLOAT_ARITHMETIC, Op.RECIP):
         if len(subject.values[node]) > 1:
             seen = subject.seen[node]
-            near_edge |= (exponent(subject.values[node][chosen]) - _SMALL_EXPONENT >= 255 - _SMALL_EXPONENT) & (seen[chosen] if len(seen) > 1 else seen)
+            near_edge |= (exponent(subject.values[node][chosen]) - _SMALL_EXPONENT >= 255 - _SMALL_EXPONENT) & (
+                seen[chosen] if len(seen) > 1 else seen
+            )
     lanes[chosen[~near_edge]] = False
     if not lanes.any():
         return

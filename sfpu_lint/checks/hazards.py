@@ -30,8 +30,14 @@ def suspects(subject: Subject, hazard: Hazard) -> Mask:
     return np.asarray(subject.tame & hazard.violated(subject.values) & subject.seen[hazard.node])
 
 
-def evidence(subject: Subject, hazard: Hazard, agreeing: Twin | None = None, despite: Twin | None = None, tolerance: float = MATERIAL) -> Evidence | None:
-    """Where the twin gives another result. 
+def evidence(
+    subject: Subject,
+    hazard: Hazard,
+    agreeing: Twin | None = None,
+    despite: Twin | None = None,
+    tolerance: float = MATERIAL,
+) -> Evidence | None:
+    """Where the twin gives another result.
 
     With `agreeing`, only where that other twin has nothing to add to this one. With `despite`, only where the other
     twin does not do the job by itself.
@@ -46,7 +52,9 @@ def evidence(subject: Subject, hazard: Hazard, agreeing: Twin | None = None, des
         output, expected = spread(values[graph.output], inputs), twin_result(graph, target, inputs, values, hazard.twin)
         fails = repaired(output, expected, format, tolerance) & subject.is_tame(inputs)
         if agreeing and fails.any():
-            fails &= ~material(expected, twin_result(graph, target, inputs, values, {**agreeing, **hazard.twin}), format)
+            fails &= ~material(
+                expected, twin_result(graph, target, inputs, values, {**agreeing, **hazard.twin}), format
+            )
         if despite and fails.any():
             fails &= material(expected, twin_result(graph, target, inputs, values, despite), format, tolerance)
         return Outcome(output, expected, fails)
@@ -74,7 +82,9 @@ def _proved(subject: Subject, rule: str, hazard: Hazard) -> bool:
     # Configurations and callers share most of their proofs.
     nodes = cone([hazard.node, *goal.reads, *(predicate for predicate, _ in goal.path)])
     index = {node: position for position, node in enumerate(nodes)}
-    shape = tuple((node.op, node.attr.formula if node.op is Op.PARAM else node.attr, *map(index.get, node.args)) for node in nodes)
+    shape = tuple(
+        (node.op, node.attr.formula if node.op is Op.PARAM else node.attr, *map(index.get, node.args)) for node in nodes
+    )
     path = frozenset((index[predicate], holds) for predicate, holds in goal.path)
     floats = tuple(format[:2] in ("fp", "bf") or format for format in subject.kernel.inputs.values())
     key = (rule, shape, index[hazard.node], path, subject.target, tuple(subject.kernel.inputs), floats)

@@ -17,7 +17,10 @@ _STATUSES = ("analysed", "partial", "skipped")
 def merged(report: Report) -> Report:
     """In an order that depends on nothing but the findings."""
     sites = merged_sites(report.sites)
-    entries = {(it.span.path, it.span.line, it.name, it.arch): it for it in sorted(report.entries, key=lambda it: _STATUSES.index(it.status))}
+    entries = {
+        (it.span.path, it.span.line, it.name, it.arch): it
+        for it in sorted(report.entries, key=lambda it: _STATUSES.index(it.status))
+    }
     disproved = {_place(site, site.arch) for site in report.sites if site.verdict == "proved"}
     findings = [it for it in report.findings if not (it.unless_proved and _place(it, it.archs[0]) in disproved)]
     findings = _absorbed(best_of_each_line(findings))
@@ -32,7 +35,10 @@ def merged(report: Report) -> Report:
 
 def merged_sites(sites: Iterable[Site]) -> list[Site]:
     """A site is proved only if it is in every configuration and for every caller."""
-    worst = {_place(site, site.arch): site for site in sorted(sites, key=lambda site: (-_VERDICTS.index(site.verdict), site.span))}
+    worst = {
+        _place(site, site.arch): site
+        for site in sorted(sites, key=lambda site: (-_VERDICTS.index(site.verdict), site.span))
+    }
     return [worst[key] for key in sorted(worst)]
 
 
@@ -52,7 +58,15 @@ def _preference(finding: Finding) -> tuple[Any, ...]:
     replay = finding.witness.replay if finding.witness else ()
     arch = ARCHS.index(finding.archs[0]) if finding.archs and finding.archs[0] in ARCHS else len(ARCHS)
     foreign = finding.span.path not in replay
-    return SEVERITIES.index(finding.severity), len(finding.assumptions), arch, foreign, len(replay), replay, finding.span
+    return (
+        SEVERITIES.index(finding.severity),
+        len(finding.assumptions),
+        arch,
+        foreign,
+        len(replay),
+        replay,
+        finding.span,
+    )
 
 
 def _absorbed(findings: list[Finding]) -> list[Finding]:
@@ -61,8 +75,14 @@ def _absorbed(findings: list[Finding]) -> list[Finding]:
     for finding in findings:
         for rule, span in finding.causes:
             cause = by_place.get(key := (span.path, span.line, rule, finding.archs))
-            if cause and cause is not finding and SEVERITIES.index(cause.severity) <= SEVERITIES.index(finding.severity):
-                by_place[key] = replace(cause, related=(*cause.related, Related(finding.span, f"which leads to {finding.rule} here")))
+            if (
+                cause
+                and cause is not finding
+                and SEVERITIES.index(cause.severity) <= SEVERITIES.index(finding.severity)
+            ):
+                by_place[key] = replace(
+                    cause, related=(*cause.related, Related(finding.span, f"which leads to {finding.rule} here"))
+                )
                 by_place.pop(_place(finding, finding.archs), None)
                 break
     return list(by_place.values())
@@ -80,7 +100,9 @@ def _across_architectures(findings: list[Finding]) -> Iterable[Finding]:
     for group in groups.values():
         first, *others = sorted(group, key=_preference)
         copies = {other.span: other.archs[0] for other in others if other.span.path != first.span.path}
-        archs = sorted({arch for finding in group for arch in finding.archs}, key=lambda arch: (*ARCHS, arch).index(arch))
+        archs = sorted(
+            {arch for finding in group for arch in finding.archs}, key=lambda arch: (*ARCHS, arch).index(arch)
+        )
         labelled = tuple(Related(span, f"the same fault on {arch}") for span, arch in copies.items())
         yield replace(first, archs=tuple(archs), copies=(*first.copies, *copies), related=(*labelled, *first.related))
 

@@ -85,8 +85,13 @@ class Subject:
     def domain(self) -> Domain:
         """Proofs cover every finite input and every parameter, unless a precondition says less."""
         inputs = {tile: self._range(f"in{tile}", format) for tile, format in self.kernel.inputs.items()}
-        named = {formula: argument for formula, argument in self.kernel.arguments.items() if argument.name in self.bounds}
-        return Domain(inputs, {formula: self._range(it.name, "int32" if it.is_integer else "fp32") for formula, it in named.items()})
+        named = {
+            formula: argument for formula, argument in self.kernel.arguments.items() if argument.name in self.bounds
+        }
+        return Domain(
+            inputs,
+            {formula: self._range(it.name, "int32" if it.is_integer else "fp32") for formula, it in named.items()},
+        )
 
     def _range(self, name: str, format: str) -> Range:
         if name not in self.bounds:
@@ -94,7 +99,10 @@ class Subject:
         low, high = self.bounds[name]
         if format in FLOATS:
             return between_reals(low, high)
-        low, high = int(np.ceil(max(low, 0 if format.startswith("u") else -SIGN))), int(min(high, MASK if format.startswith("u") else SIGN - 1))
+        low, high = (
+            int(np.ceil(max(low, 0 if format.startswith("u") else -SIGN))),
+            int(min(high, MASK if format.startswith("u") else SIGN - 1)),
+        )
         if format == "sm32":
             return between(max(low, 0), high) | between(SIGN + max(-high, 0), SIGN - low)
         return wrapped(np.array([low]), np.array([high]))

@@ -11,7 +11,13 @@ _INTEGER_RESULTS = (Op.EXEXP, Op.EXMAN, Op.IADD, Op.ISUB, Op.IABS, Op.SHIFT, Op.
 _SM_RESULTS = (Op.FLOAT_TO_SM, Op.INT_TO_SM, Op.DESCALE)
 _LIKE_OPERAND = {Op.SELECT: 1, Op.AND: 0, Op.OR: 0, Op.XOR: 0, Op.MIN: 0, Op.MAX: 0, Op.LOAD: 0}
 _NAMES = {
-    **{Op.FMAD: "multiply-add", Op.FMUL: "multiply", Op.FADD: "add", Op.IADD: "integer add", Op.ISUB: "integer subtract"},
+    **{
+        Op.FMAD: "multiply-add",
+        Op.FMUL: "multiply",
+        Op.FADD: "add",
+        Op.IADD: "integer add",
+        Op.ISUB: "integer subtract",
+    },
     **{Op.FCMP: "compare", Op.FCMP_ZERO: "compare", Op.ICMP: "compare", Op.TEST: "compare", Op.ORDER: "compare"},
     **{Op.SELECT: "conditional assignment", Op.NARROW: "round", Op.NEG: "negate", Op.COPYSGN: "set sign"},
     **{Op.RECIP: "approximate reciprocal", Op.SM_TO_FLOAT: "convert to float", Op.UNSET: "unset register"},

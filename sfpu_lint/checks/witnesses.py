@@ -71,7 +71,9 @@ def witnessed(
         reasons.append("it depends on the compiler fusing a multiply and an add")
     facts = {"entry": kernel.name, "call": kernel.call, "operation": kernel.configuration.operation, **(facts or {})}
     places = (*related, *callers(node, span))
-    return Finding(rule, "warning" if reasons else "error", span, (subject.target.arch,), places, witness, facts, tuple(reasons))
+    return Finding(
+        rule, "warning" if reasons else "error", span, (subject.target.arch,), places, witness, facts, tuple(reasons)
+    )
 
 
 def standing_assumptions(subject: Subject) -> list[str]:
@@ -91,14 +93,21 @@ def callers(node: Node, span: Span) -> list[Related]:
     chain = [place for place in node.origin.chain() if place.line and not place.path.startswith("/sfpu-lint/")]
     lines = {(place.path, place.line): place for place in chain}
     inner = chain[: chain.index(span)] if span in chain else chain[:1]
-    labelled = (Related(place, "it is computed here" if place in inner else f"called from {place.function}") for place in lines.values())
+    labelled = (
+        Related(place, "it is computed here" if place in inner else f"called from {place.function}")
+        for place in lines.values()
+    )
     return [it for it in labelled if (it.span.path, it.span.line) != (span.path, span.line)]
 
 
 def replay(subject: Subject, inputs: dict[int, int]) -> tuple[str, ...]:
     kernel = subject.kernel
     lane = ",".join(f"{inputs.get(tile, 0):#010x}" for tile in range(max(inputs, default=0) + 1))
-    settings = [*subject.flags, *(f"-D{macro}" for macro in kernel.macros), *([] if kernel.dst_32bit else ["--dst", "bf16"])]
+    settings = [
+        *subject.flags,
+        *(f"-D{macro}" for macro in kernel.macros),
+        *([] if kernel.dst_32bit else ["--dst", "bf16"]),
+    ]
     call = ("--call", kernel.call, "--init", kernel.init)
     return ("eval", kernel.span.path, "--arch", kernel.target.arch, *settings, *call, "--input", lane)
 
@@ -118,7 +127,11 @@ def plainest(subject: Subject, inputs: Inputs, outcome: Outcome) -> tuple[int, b
         error = relative_error(outcome.output[lanes], expected, subject.kernel.output_format)
         if subject.kernel.output_format in FLOATS:
             size = exponent(expected)
-            edge |= is_finite(expected) & (expected & MAGNITUDE != 0) & ((size < _EDGE_OF_RESULTS[0]) | (size >= _EDGE_OF_RESULTS[1]))
+            edge |= (
+                is_finite(expected)
+                & (expected & MAGNITUDE != 0)
+                & ((size < _EDGE_OF_RESULTS[0]) | (size >= _EDGE_OF_RESULTS[1]))
+            )
     mildness = np.where(np.isinf(error), 0, np.where(error >= min(GROSS, error[~edge].max(initial=0) / 2), 1, 2))
     best = np.lexsort((cost, mildness, edge))[0]
     return int(lanes[best]), bool(edge[best])
@@ -146,6 +159,13 @@ def trace(subject: Subject, node: Node, inputs: dict[int, int]) -> tuple[Step, .
     values = evaluate(graph, subject.target, {tile: words(word) for tile, word in inputs.items()})
     path = [*graph.path_from_input(node), *nx.shortest_path(graph.flow, node, graph.output)[1:]]
     lines = [(it.span.path, it.span.line) for it in path]
-    kept = [it for index, it in enumerate(path) if it.span.line and (it is node or index == 0 or lines[index + 1 : index + 2] != [lines[index]])]
+    kept = [
+        it
+        for index, it in enumerate(path)
+        if it.span.line and (it is node or index == 0 or lines[index + 1 : index + 2] != [lines[index]])
+    ]
     steps = (described(it, values[it][0], subject.kernel) for it in kept)
-    return tuple(Step(it.span, *step, (index - 1,) if index else ()) for index, (it, step) in enumerate(zip(kept, steps, strict=True)))
+    return tuple(
+        Step(it.span, *step, (index - 1,) if index else ())
+        for index, (it, step) in enumerate(zip(kept, steps, strict=True))
+    )

@@ -25,12 +25,23 @@ from sfpu_lint.runner.single import load_kernel
 @click.command()
 @kernel_options
 @click.option("--input", "lanes", multiple=True, metavar="V[,V...]", help="One lane: the values of Dst tiles 0, 1, ...")
-@click.option("--inputs", "table", type=click.Path(exists=True, dir_okay=False), help="A CSV with columns in0, in1, ...")
+@click.option(
+    "--inputs", "table", type=click.Path(exists=True, dir_okay=False), help="A CSV with columns in0, in1, ..."
+)
 @click.option("--trace", is_flag=True, help="Show each intermediate value beside its source line.")
 @source_options
 @output_options("text", "json")
 def command(
-    file: str, call: str, init: str | None, dst: str, lanes: tuple[str, ...], table: str | None, trace: bool, format: str, output: str | None, **given: Any
+    file: str,
+    call: str,
+    init: str | None,
+    dst: str,
+    lanes: tuple[str, ...],
+    table: str | None,
+    trace: bool,
+    format: str,
+    output: str | None,
+    **given: Any,
 ) -> None:
     """Runs one kernel on some inputs, bit for bit as the hardware would.
 
@@ -40,13 +51,22 @@ def command(
         raise click.UsageError("give either --input or --inputs")
     kernel = load_kernel(file, call, init, dst == "fp32", settings_from(given).options)
     if unknown := kernel.graph.of(Op.OPAQUE):
-        raise SfpuLintError(f"{file}: the result of {kernel.name} depends on {unknown[0].attr}, so one lane cannot be evaluated")
+        raise SfpuLintError(
+            f"{file}: the result of {kernel.name} depends on {unknown[0].attr}, so one lane cannot be evaluated"
+        )
     for node in kernel.graph.of(Op.UNSET):
         complain(f"note: {node.attr} is never set, and is taken to hold 3.0")
-    rows = [_lane(kernel, *row) for row in (_read(table) if table else (("--input", lane.split(",")) for lane in lanes))]
+    rows = [
+        _lane(kernel, *row) for row in (_read(table) if table else (("--input", lane.split(",")) for lane in lanes))
+    ]
     inputs = {tile: words(*(row[tile] for row in rows)) for tile in range(min(map(len, rows), default=0))}
-    results = spread(evaluate(kernel.graph, kernel.target, inputs)[kernel.graph.output], inputs).tolist() if rows else []
-    done = [{"inputs": row, "output": word, "trace": _trace(kernel, row) if trace else []} for row, word in zip(rows, results, strict=True)]
+    results = (
+        spread(evaluate(kernel.graph, kernel.target, inputs)[kernel.graph.output], inputs).tolist() if rows else []
+    )
+    done = [
+        {"inputs": row, "output": word, "trace": _trace(kernel, row) if trace else []}
+        for row, word in zip(rows, results, strict=True)
+    ]
     if format == "json":
         emit(json.document(results=[json.lane(**lane) for lane in done]), output)
     else:
@@ -68,7 +88,9 @@ def _read(path: str) -> list[tuple[str, list[str]]]:
         columns.append(header.index(f"in{len(columns)}"))
     if not columns:
         raise SfpuLintError(f"{path}: the first line of this comma-separated UTF-8 file must name a column in0")
-    return [(f"{path}:{line}", [row[column] if column < len(row) else "" for column in columns]) for line, row in rows[1:]]
+    return [
+        (f"{path}:{line}", [row[column] if column < len(row) else "" for column in columns]) for line, row in rows[1:]
+    ]
 
 
 def _lane(kernel: Kernel, place: str, values: list[str]) -> list[int]:
@@ -95,4 +117,8 @@ def _trace(kernel: Kernel, row: list[int]) -> list[Step]:
     values = evaluate(kernel.graph, kernel.target, {tile: words(word) for tile, word in enumerate(row)})
     seen = observed(kernel.graph, values)
     shown = (node for node in kernel.graph if node.span.line and node.op not in (Op.CONST, Op.BOTH, Op.UNLESS))
-    return [Step(node.span, *described(node, values[node][0], kernel)) for node in shown if not node.args or np.any(seen[node])]
+    return [
+        Step(node.span, *described(node, values[node][0], kernel))
+        for node in shown
+        if not node.args or np.any(seen[node])
+    ]

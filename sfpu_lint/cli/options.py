@@ -32,7 +32,9 @@ def output_options(*formats: str) -> Decorator:
 
 
 source_options = together(
-    click.option("--arch", "archs", multiple=True, type=click.Choice([*ARCHS, "wormhole"]), help="Only this architecture."),
+    click.option(
+        "--arch", "archs", multiple=True, type=click.Choice([*ARCHS, "wormhole"]), help="Only this architecture."
+    ),
     click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro."),
     click.option("-I", "include_dirs", multiple=True, metavar="DIR", help="Search this folder for headers."),
     click.option("-j", "--jobs", type=click.IntRange(min=1), help="Processes to use. [default: all cores]"),

@@ -31,8 +31,14 @@ def progress_bar() -> Iterator[Progress]:
         return
     from rich import console, progress  # slow to import, and most runs are in CI
 
-    columns = (*progress.Progress.get_default_columns()[:2], progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    columns = (
+        *progress.Progress.get_default_columns()[:2],
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
     # No refreshing thread: workers are forked while the bar is up.
     with progress.Progress(*columns, console=console.Console(stderr=True), transient=True, auto_refresh=False) as bar:
         task = bar.add_task("Starting", total=None)
-        yield lambda activity, done, total: bar.update(task, description=activity, completed=done, total=total, refresh=True)
+        yield lambda activity, done, total: bar.update(
+            task, description=activity, completed=done, total=total, refresh=True
+        )

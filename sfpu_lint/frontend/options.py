@@ -1,5 +1,7 @@
 """What the user can tell a front end."""
 
+from typing import Any
+
 from msgspec import Struct
 
 
@@ -19,4 +21,6 @@ class Options(Struct, frozen=True):
     defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
     include_dirs: tuple[str, ...] = ()
     assumptions: tuple[Assumption, ...] = ()
+    bindings: dict[str, str] = {}  # the operation that each entry point computes, by a glob over its name
+    operations: dict[str, dict[str, Any]] = {}  # the user's own specifications, as the configuration file has them
     overlay: dict[str, bytes] = {}  # contents to read in place of those on disk, by absolute path

@@ -47,7 +47,9 @@ class Environment(NamedTuple):
 class Parsed:
     """One parse. It and its cursors last until the next parse in the same environment."""
 
-    def __init__(self, unit: TranslationUnit, errors: list[Diagnostic], overlay: Mapping[str, bytes], tree: Tree | None) -> None:
+    def __init__(
+        self, unit: TranslationUnit, errors: list[Diagnostic], overlay: Mapping[str, bytes], tree: Tree | None
+    ) -> None:
         self.unit = unit
         self.overlay = overlay
         self.errors: list[Diagnostic] = []  # outside the firmware, and not the fault of a generated call
@@ -80,7 +82,9 @@ class Parsed:
 
     def fault_in(self, definition: Cursor) -> str | None:
         start, end = definition.extent
-        error = next((error for offset, error in self._damaged.get(start.path, ()) if start.offset <= offset <= end.offset), None)
+        error = next(
+            (error for offset, error in self._damaged.get(start.path, ()) if start.offset <= offset <= end.offset), None
+        )
         if error is None and self._invalid_names:
             names = text.words(text.code_of(os.fsencode(definition.text))) & self._invalid_names.keys()
             error = self._invalid_names[min(names)] if names else None
@@ -137,7 +141,9 @@ class Parser:
     def _parse(self, source: bytes, overlay: Mapping[str, bytes]) -> tuple[TranslationUnit, list[Diagnostic]]:
         files = {**self._generated, **overlay}
         if self._unit is None:
-            self._unit = TranslationUnit(DRIVER, self._arguments, {**files, DRIVER: self._prelude.encode()}, preamble=True)
+            self._unit = TranslationUnit(
+                DRIVER, self._arguments, {**files, DRIVER: self._prelude.encode()}, preamble=True
+            )
             self.prelude_kernels = [path for path in self._unit.files if is_vendor_kernel(path)]
         unit, self._unit = self._unit, None
         unit.reparse({**files, DRIVER: source})

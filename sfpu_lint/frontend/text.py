@@ -46,7 +46,11 @@ def without_bodies(content: bytes) -> bytes:
     """With the bodies of unindented procedures emptied, which is enough to see who calls them."""
     parts, done = [], 0
     for body in _BODY.finditer(code_of(content)):
-        if body[1].count(b"{") == body[1].count(b"}") and body[1].count(b"#if") == body[1].count(b"#endif") and b"#define" not in body[1]:
+        if (
+            body[1].count(b"{") == body[1].count(b"}")
+            and body[1].count(b"#if") == body[1].count(b"#endif")
+            and b"#define" not in body[1]
+        ):
             parts += [content[done : body.start(1)], b"\n"]
             done = body.end(1)
     return b"".join([*parts, content[done:]])

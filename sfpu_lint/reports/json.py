@@ -22,8 +22,14 @@ def document(**parts: Any) -> str:
 def render(report: Report, unproven: bool = False) -> str:
     return document(
         findings=[_finding(finding) for finding in report.findings],
-        entries=[{"name": it.name, **_place(it.span), "arch": it.arch, "status": it.status, "reason": it.reason} for it in report.entries],
-        comparisons=[{"name": it.name, "paths": it.paths, "verdict": it.verdict, "archs": it.archs, "reason": it.reason} for it in report.comparisons],
+        entries=[
+            {"name": it.name, **_place(it.span), "arch": it.arch, "status": it.status, "reason": it.reason}
+            for it in report.entries
+        ],
+        comparisons=[
+            {"name": it.name, "paths": it.paths, "verdict": it.verdict, "archs": it.archs, "reason": it.reason}
+            for it in report.comparisons
+        ],
         sites=[{"rule": it.rule, **_place(it.span), "arch": it.arch, "verdict": it.verdict} for it in report.sites],
         problems=[{"path": it.path, "message": it.message} for it in report.problems],
         summary=summarise(report)._asdict(),
@@ -31,7 +37,11 @@ def render(report: Report, unproven: bool = False) -> str:
 
 
 def lane(inputs: list[int], output: int, trace: Sequence[Step]) -> dict[str, Any]:
-    return {"inputs": [word(value) for value in inputs], "output": word(output), **({"trace": _steps(trace)} if trace else {})}
+    return {
+        "inputs": [word(value) for value in inputs],
+        "output": word(output),
+        **({"trace": _steps(trace)} if trace else {}),
+    }
 
 
 def _steps(trace: Sequence[Step]) -> list[dict[str, Any]]:
@@ -64,6 +74,7 @@ def _witness(witness: Witness) -> dict[str, Any]:
         "output": word(witness.output),
         "expected": word(witness.expected),
         "replay": witness.replay,
-        "band": witness.band and {"input": witness.band_input, "from": word(witness.band[0]), "to": word(witness.band[1])},
+        "band": witness.band
+        and {"input": witness.band_input, "from": word(witness.band[0]), "to": word(witness.band[1])},
         "trace": _steps(witness.trace),
     }

@@ -38,8 +38,18 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         finalize=lambda value: value if isinstance(value, Styled) else printable(str(value)),
     )
-    environment.filters |= {"show": show, "style": _style, "source": source_line, "underline": underline, "place": _place}
-    environment.filters |= {"shell": shlex.join, "word": lambda word: f"{word:#010x}", "basename": lambda path: Path(path).name}
+    environment.filters |= {
+        "show": show,
+        "style": _style,
+        "source": source_line,
+        "underline": underline,
+        "place": _place,
+    }
+    environment.filters |= {
+        "shell": shlex.join,
+        "word": lambda word: f"{word:#010x}",
+        "basename": lambda path: Path(path).name,
+    }
     return environment
 
 

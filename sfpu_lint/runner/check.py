@@ -25,7 +25,9 @@ def check(paths: Sequence[str], settings: Settings) -> Report:
         report.extend(Report(problems=[result]) if isinstance(result, Problem) else result)
     accounted = {entry.span.path for entry in report.entries} | {problem.path for problem in report.problems}
     accounted |= {path for job in jobs for path in job.focus} if report.entries else set()
-    report.problems += [Problem(path, f"{path}: no kernel entry point found") for path in named if path not in accounted]
+    report.problems += [
+        Problem(path, f"{path}: no kernel entry point found") for path in named if path not in accounted
+    ]
     return merged(report)
 
 

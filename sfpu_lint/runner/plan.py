@@ -30,13 +30,20 @@ def plan(paths: Iterable[str], options: Options, workers: Workers) -> tuple[list
     vendor: dict[tuple[Tree, str], list[str]] = defaultdict(list)
     for path in paths:
         tree, arch = tree_at(Path(path).parent), arch_of(Path(path))
-        archs = tuple(it for it in ([arch] if arch else tree.archs if tree else ARCHS) if it in (options.archs or ARCHS))
+        archs = tuple(
+            it for it in ([arch] if arch else tree.archs if tree else ARCHS) if it in (options.archs or ARCHS)
+        )
         if archs and tree and arch and is_vendor_kernel(path):
             vendor[tree, arch].append(path)
         elif archs:
             jobs.append(Job(path, tree, archs))
-    surveys = [Task(str(tree.root), "sfpu_lint.runner.surveys:survey_jobs", (tree, arch, tuple(files), options)) for (tree, arch), files in vendor.items()]
-    for ((tree, arch), files), found in zip(vendor.items(), workers.run("Reading the compute API", surveys), strict=True):
+    surveys = [
+        Task(str(tree.root), "sfpu_lint.runner.surveys:survey_jobs", (tree, arch, tuple(files), options))
+        for (tree, arch), files in vendor.items()
+    ]
+    for ((tree, arch), files), found in zip(
+        vendor.items(), workers.run("Reading the compute API", surveys), strict=True
+    ):
         if isinstance(found, Problem):
             problems.append(found)
         jobs += [Job(path, tree, (arch,)) for path in files] if isinstance(found, Problem) else found

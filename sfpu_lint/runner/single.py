@@ -11,11 +11,14 @@ from sfpu_lint.frontend.options import Options
 from sfpu_lint.frontend.tree import arch_of, is_vendor_kernel, tree_at
 from sfpu_lint.hardware.target import ARCHS, BLACKHOLE
 from sfpu_lint.runner.plan import Job
+from sfpu_lint.runner.subjects import choose_arguments
 from sfpu_lint.runner.surveys import survey_jobs
-from sfpu_lint.runner.units import choose_arguments, heavy_work, open_source
+from sfpu_lint.runner.units import heavy_work, open_source
 
 
-def load_kernel(file: str, call: str, init: str | None, dst_32bit: bool, options: Options, paired: bool = False) -> Kernel:
+def load_kernel(
+    file: str, call: str, init: str | None, dst_32bit: bool, options: Options, paired: bool = False
+) -> Kernel:
     """For the file's own architecture, else the first one asked for, else Blackhole.
 
     An explicit init saves reading the compute API, unless the kernel is to be `paired` with its operation.
@@ -32,8 +35,14 @@ def load_kernel(file: str, call: str, init: str | None, dst_32bit: bool, options
         source = open_source(job, arch, options)
         names = set(re.findall(r"\w+", init or "")) - source.outline.mentions.keys()
         vendor = source.environment.tree
-        homes = Index(vendor, arch, options.overlay).homes(name for name in names if "init" in name) if vendor and names else {}
-        return requested(source, job.known, call, init, dst_32bit, lambda *wanted: choose_arguments(source, options, *wanted), homes)
+        homes = (
+            Index(vendor, arch, options.overlay).homes(name for name in names if "init" in name)
+            if vendor and names
+            else {}
+        )
+        return requested(
+            source, job.known, call, init, dst_32bit, lambda *wanted: choose_arguments(source, options, *wanted), homes
+        )
 
 
 def copies_of(file: str, options: Options) -> dict[str, str]:

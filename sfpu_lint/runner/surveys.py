@@ -16,7 +16,11 @@ def survey_jobs(tree: Tree, arch: str, paths: tuple[str, ...], options: Options)
     clients = [] if everything else sorted({client for path in readable for client in index.clients(path)} - set(paths))
     wrappers = index.wrappers([*readable, *clients])
     environment = Environment(tree, arch, options.defines, options.include_dirs)
-    known, files = survey(environment, list(wrappers), frozenset().union(*wrappers.values()), options.overlay) if wrappers else ([], [])
+    known, files = (
+        survey(environment, list(wrappers), frozenset().union(*wrappers.values()), options.overlay)
+        if wrappers
+        else ([], [])
+    )
 
     def job(path: str, focus: tuple[str, ...]) -> Job:
         used = sorted(index.called_elsewhere(path)) if path in index.kernels else []

@@ -1,6 +1,5 @@
 """The task that lowers one file and runs the hazard rules on it."""
 
-import fnmatch
 import gc
 import sys
 from collections.abc import Iterator, Sequence
@@ -9,21 +8,16 @@ from contextlib import contextmanager
 from sfpu_lint.checks.findings import Entry, Finding, Problem, Report
 from sfpu_lint.checks.merge import best_of_each_line
 from sfpu_lint.checks.registry import run_hooks
-from sfpu_lint.checks.subject import Subject
-from sfpu_lint.frontend.kernels import arguments
-from sfpu_lint.frontend.kernels.arguments import Arguments
-from sfpu_lint.frontend.kernels.configuration import Configuration
 from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.kernels.unit import EntryPoint, Source, Unit, lower_unit
 from sfpu_lint.frontend.options import Options
 from sfpu_lint.frontend.parser import Environment, missing_header
 from sfpu_lint.frontend.tree import supplied_tree
 from sfpu_lint.runner.plan import Job
+from sfpu_lint.runner.subjects import choose_arguments, subjects
 
 # The interpreter spends about a dozen Python frames on each level of C++ nesting.
 _RECURSION_LIMIT = 20_000
-
-Bounds = dict[str, tuple[float, float]]
 
 
 def check_job(job: Job, options: Options, rules: tuple[str, ...]) -> tuple[Report, list[str]]:
@@ -40,7 +34,10 @@ def check_job(job: Job, options: Options, rules: tuple[str, ...]) -> tuple[Repor
     if job.focus:
         report.findings = [it for it in report.findings if it.span.path in job.focus]
         report.sites = [it for it in report.sites if it.span.path in job.focus]
-    report.findings, report.sites = best_of_each_line(report.findings), sorted(set(report.sites), key=lambda it: (it.span, it.rule, it.arch, it.verdict))
+    report.findings, report.sites = (
+        best_of_each_line(report.findings),
+        sorted(set(report.sites), key=lambda it: (it.span, it.rule, it.arch, it.verdict)),
+    )
     return report, files
 
 
@@ -70,13 +67,24 @@ def lowered(job: Job, options: Options) -> list[tuple[str, Source, Unit]]:
     units = []
     for arch in job.archs:
         source = open_source(job, arch, options)
-        unit = lower_unit(source, job.known, set(job.used_elsewhere), lambda *wanted, source=source: choose_arguments(source, options, *wanted))  # type: ignore[misc]
+        unit = lower_unit(
+            source,
+            job.known,
+            set(job.used_elsewhere),
+            lambda *wanted, source=source: choose_arguments(source, options, *wanted),
+        )  # type: ignore[misc]
         if job.focus:
-            unit.entries = [entry for entry in unit.entries if any(_runs(kernel, job.focus) for kernel in entry.kernels)]
+            unit.entries = [
+                entry for entry in unit.entries if any(_runs(kernel, job.focus) for kernel in entry.kernels)
+            ]
         units.append((arch, source, unit))
 
     def compiles(unit: Unit) -> bool:
-        return not unit.errors and all(entry.kernels or not entry.rejections for entry in unit.entries) and bool(unit.entries)
+        return (
+            not unit.errors
+            and all(entry.kernels or not entry.rejections for entry in unit.entries)
+            and bool(unit.entries)
+        )
 
     return [it for it in units if compiles(it[2])] or units
 
@@ -85,38 +93,12 @@ def _runs(kernel: Kernel, paths: Sequence[str]) -> bool:
     return any(span.path in paths for origin in {node.origin for node in kernel.graph} for span in origin.chain())
 
 
-def choose_arguments(source: Source, options: Options, configuration: Configuration, kinds: Sequence[str]) -> list[Arguments]:
-    """Values outside a stated range are moved to its nearer end, and every value in it is ordinary."""
-    bounds = _bounds(source, configuration.call.name, options)
-    names = [name for (name, _), kind in zip(configuration.parameters, kinds, strict=True) if kind in arguments.VALUES]
-    limits = [bounds.get(name, (-float("inf"), float("inf"))) for name in names]
-    stated = bool(names) and all(name in bounds for name in names)
-    choices = (
-        Arguments(tuple(min(max(value, low), high) for value, (low, high) in zip(it.values, limits, strict=True)), it.ordinary or stated)
-        for it in arguments.usual(kinds)
-    )
-    return list(dict.fromkeys(choices))
-
-
-def _bounds(source: Source, name: str, options: Options) -> Bounds:
-    def applies(path: str, line: int) -> bool:
-        return not path or (path == source.path and next((it for end, it in source.ends if end >= line), None) in source.family(name))
-
-    return {it.subject: (it.low, it.high) for it in options.assumptions if fnmatch.fnmatchcase(name, it.function or "*") and applies(it.path, it.line)}
-
-
-def subjects(entry: EntryPoint, source: Source, options: Options) -> Iterator[Subject]:
-    """One for each distinct behaviour. Accurate mode and ordinary arguments come first, so they stand for their equals."""
-    flags = (*(f"-D{define}" for define in options.defines), *(f"-I{folder}" for folder in options.include_dirs))
-    distinct: dict[object, Kernel] = {}
-    for kernel in sorted(entry.kernels, key=lambda it: (it.configuration.approximate, not it.ordinary)):
-        distinct.setdefault((kernel.behaviour, kernel.configuration.operation.partition("<")[0]), kernel)
-    return (Subject(kernel, _bounds(source, entry.span.function, options), flags) for kernel in distinct.values())
-
-
 def _account(entry: EntryPoint, arch: str) -> Entry:
     name = entry.span.function
     if not entry.kernels:
         return Entry(name, entry.span, arch, "skipped", (entry.failures or entry.rejections)[0])
-    reasons = [*(kernel.partial for kernel in entry.kernels if kernel.partial), *(f"in some configurations: {it}" for it in entry.failures)]
+    reasons = [
+        *(kernel.partial for kernel in entry.kernels if kernel.partial),
+        *(f"in some configurations: {it}" for it in entry.failures),
+    ]
     return Entry(name, entry.span, arch, "partial" if reasons else "analysed", next(iter(reasons), None))

@@ -44,7 +44,9 @@ def _clamps(node: Node) -> Node | None:
     if node.op not in (Op.MIN, Op.MAX, Op.SELECT):
         return None
     variable = [arg for arg in node.args[-2:] if arg.op not in _SCALARS and constant(arg) is None]
-    if len(variable) != 1 or (node.op is Op.SELECT and not set(cone(node.args[:1])) & {variable[0], *variable[0].args[-1:]}):
+    if len(variable) != 1 or (
+        node.op is Op.SELECT and not set(cone(node.args[:1])) & {variable[0], *variable[0].args[-1:]}
+    ):
         return None
     return variable[0]
 
@@ -56,7 +58,13 @@ def _residuals(graph: Graph, rounded: list[Node], clamped: Node, first: Node, un
     linear, found = set(rounded), []
     for node in graph:
         if node.op in (*FLOAT_ARITHMETIC, Op.NEG) and not linear.isdisjoint(node.args):
-            terms = [node.args[:2], node.args[2:]] if node.op is Op.FMAD else [(arg,) for arg in node.args] if node.op is Op.FADD else [node.args]
+            terms = (
+                [node.args[:2], node.args[2:]]
+                if node.op is Op.FMAD
+                else [(arg,) for arg in node.args]
+                if node.op is Op.FADD
+                else [node.args]
+            )
             variables = [[arg for arg in term if constant(arg) is None and arg.op is not Op.PARAM] for term in terms]
             if any(len(term) > 1 and not after_clamp.isdisjoint(term) for term in variables):
                 continue
@@ -77,9 +85,18 @@ def _hazard(clamped: Node, first: Node, unclamped: Node, residuals: list[Node]) 
 
     def safe(ranges: Ranges) -> Mask:
         """The clamp never bites."""
-        limits = [arg for node in cone([clamped]) if node.serial >= first.serial and _clamps(node) for arg in node.args[-2:] if arg.op in _SCALARS]
+        limits = [
+            arg
+            for node in cone([clamped])
+            if node.serial >= first.serial and _clamps(node)
+            for arg in node.args[-2:]
+            if arg.op in _SCALARS
+        ]
         (low, high), result = ranges[unclamped].ranks(), ranges[clamped]
-        outside = [(ranges[limit].ranks()[1] < result.ranks()[0]) | (ranges[limit].ranks()[0] > result.ranks()[1]) for limit in limits]
+        outside = [
+            (ranges[limit].ranks()[1] < result.ranks()[0]) | (ranges[limit].ranks()[0] > result.ranks()[1])
+            for limit in limits
+        ]
         return np.asarray(np.logical_and.reduce(np.broadcast_arrays(*outside, low <= high)) & bool(limits))
 
     twin = {residual: zeroed(residual) for residual in residuals}

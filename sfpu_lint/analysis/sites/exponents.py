@@ -53,18 +53,24 @@ def _hazard(node: Node, source: Node | None, amount: Node, relative: bool, write
 
     def violated(values: Values) -> Mask:
         wanted = field(values)
-        return np.asarray(live(values) & ((wanted < 0) | (wanted > 255) | (wanted == 255) & (values[node] & FRACTION != 0)))
+        return np.asarray(
+            live(values) & ((wanted < 0) | (wanted > 255) | (wanted == 255) & (values[node] & FRACTION != 0))
+        )
 
     def saturated(values: Values) -> Lanes:
         sign = values[source] & SIGN if source else np.uint32(0)
-        return np.where(violated(values), sign | np.where(field(values) < 0, 0, INFINITY).astype(np.uint32), values[node])
+        return np.where(
+            violated(values), sign | np.where(field(values) < 0, 0, INFINITY).astype(np.uint32), values[node]
+        )
 
     def safe(ranges: Ranges) -> Mask:
         low, high = ranges[amount].signed()
         if relative and source:
             normal: Range = ranges[source] & _NORMAL
             least, most = normal.magnitudes()
-            return np.asarray(~normal.possible | (low + (least.min(axis=0) >> 23) >= 0) & (high + (most.max(axis=0) >> 23) <= 255))
+            return np.asarray(
+                ~normal.possible | (low + (least.min(axis=0) >> 23) >= 0) & (high + (most.max(axis=0) >> 23) <= 255)
+            )
         return np.asarray((low >= 0) & (high <= 255))
 
     reads = [amount, source] if relative and source else [amount]

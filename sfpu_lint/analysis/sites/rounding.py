@@ -42,11 +42,20 @@ class Rounding(NamedTuple):
 def roundings(graph: Graph) -> list[Rounding]:
     found: dict[Node, Rounding] = {}
     for node in graph.of(Op.FADD, Op.FMAD):
-        splits = [(node.args[:2], node.args[2])] if node.op is Op.FMAD else [(node.args[:1], node.args[1]), (node.args[1:], node.args[0])]
+        splits = (
+            [(node.args[:2], node.args[2])]
+            if node.op is Op.FMAD
+            else [(node.args[:1], node.args[1]), (node.args[1:], node.args[0])]
+        )
         for factors, addend in splits:
             magic = constant(addend)
             is_magic = magic is not None and abs((magic & MAGNITUDE) - MAGIC) <= _LARGEST_OFFSET
-            if is_magic and magic and not any(_bare(factor) in found for factor in factors) and None in map(constant, factors):
+            if (
+                is_magic
+                and magic
+                and not any(_bare(factor) in found for factor in factors)
+                and None in map(constant, factors)
+            ):
                 found[node] = Rounding(node, magic, factors)
     return list(found.values())
 
@@ -59,7 +68,11 @@ def rounded_values(graph: Graph, rounding: Rounding) -> list[Node]:
         sizes = sorted((word or 0) & MAGNITUDE for word in others)
         return None not in others and sizes[:-1] in ([], [ONE]) and abs(sizes[-1] - MAGIC) <= _LARGEST_OFFSET
 
-    return [user for user in graph.users(rounding.node) if user.op in (Op.FADD, Op.FMAD) and len(set(user.args)) > 1 and removes_magic(user)]
+    return [
+        user
+        for user in graph.users(rounding.node)
+        if user.op in (Op.FADD, Op.FMAD) and len(set(user.args)) > 1 and removes_magic(user)
+    ]
 
 
 def rounding_hazards(graph: Graph, target: Target) -> Iterator[Hazard]:
@@ -80,13 +93,18 @@ def _hazard(graph: Graph, target: Target, rounding: Rounding) -> Hazard:
 
     @np.errstate(all="ignore")
     def integer(values: Values) -> Lanes:
-        return np.rint(np.nan_to_num(np.prod(np.broadcast_arrays(*(reals(values[factor]) for factor in factors)), axis=0)))
+        return np.rint(
+            np.nan_to_num(np.prod(np.broadcast_arrays(*(reals(values[factor]) for factor in factors)), axis=0))
+        )
 
     def on_ideal_bits(user: Node) -> Ideal:
         def ideal(values: Values) -> Lanes:
             amount = np.clip(integer(values), -_SATURATION, _SATURATION).astype(np.int64)
             biased = (magic + (-amount if magic & SIGN else amount)).astype(np.uint32)
-            operands = {**{arg: values[arg] for arg in user.args}, node: np.where(violated(values), biased, values[node])}
+            operands = {
+                **{arg: values[arg] for arg in user.args},
+                node: np.where(violated(values), biased, values[node]),
+            }
             return step(user, target, {}, operands)
 
         return ideal
@@ -95,7 +113,11 @@ def _hazard(graph: Graph, target: Target, rounding: Rounding) -> Hazard:
         def ideal(values: Values) -> Lanes:
             at_zero = step(user, target, {}, {**values, node: np.array([magic], np.uint32)})
             at_one = step(user, target, {}, {**values, node: np.array([from_float(to_float(magic) + 1)], np.uint32)})
-            return np.where(violated(values), nearest_words(reals(at_zero) + (reals(at_one) - reals(at_zero)) * integer(values)), values[user])
+            return np.where(
+                violated(values),
+                nearest_words(reals(at_zero) + (reals(at_one) - reals(at_zero)) * integer(values)),
+                values[user],
+            )
 
         return ideal
 

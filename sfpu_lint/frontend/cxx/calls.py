@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from sfpu_lint.frontend.cxx.expressions import PLACES, VALUES, compiles, folded, not_understood, object_place, place, value
+from sfpu_lint.frontend.cxx.expressions import (
+    PLACES,
+    VALUES,
+    compiles,
+    folded,
+    not_understood,
+    object_place,
+    place,
+    value,
+)
 from sfpu_lint.frontend.cxx.objects import blank
 from sfpu_lint.frontend.cxx.program import Function
 from sfpu_lint.frontend.cxx.scalars import scalar_type
@@ -78,7 +87,9 @@ def _arguments(scope: Function, function: Function, arguments: list[Cursor]) -> 
     for parameter, by_reference, argument in zip(function.parameters, function.by_reference, arguments, strict=False):
         if argument.kind == Kind.UNEXPOSED_EXPR and not argument.children and argument.evaluate() is None:
             argument = _default(function, parameter) or argument
-        codes.append(place(scope, argument) if by_reference else _folded_word(function, argument) or value(scope, argument))
+        codes.append(
+            place(scope, argument) if by_reference else _folded_word(function, argument) or value(scope, argument)
+        )
     return codes
 
 
@@ -92,7 +103,9 @@ def _default(function: Function, parameter: Cursor) -> Cursor | None:
     return parameter.initializer or declared.initializer
 
 
-def _invocation(scope: Function, cursor: Cursor, function: Function, owner: Code | None, arguments: list[Cursor]) -> Code:
+def _invocation(
+    scope: Function, cursor: Cursor, function: Function, owner: Code | None, arguments: list[Cursor]
+) -> Code:
     codes, span = _arguments(scope, function, arguments), scope.span(cursor)
 
     def invoke(frame: Frame) -> Any:

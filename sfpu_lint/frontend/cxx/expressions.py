@@ -10,7 +10,19 @@ from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend.cxx import scalars
 from sfpu_lint.frontend.cxx.program import REFERENCES, Function
 from sfpu_lint.frontend.cxx.scalars import BOOL, DOUBLE, INT, Runtime, Scalar, scalar_type
-from sfpu_lint.frontend.cxx.values import CALLER, THIS, Alias, Closure, Code, Frame, FunctionPointer, Pointer, Record, Slot, address
+from sfpu_lint.frontend.cxx.values import (
+    CALLER,
+    THIS,
+    Alias,
+    Closure,
+    Code,
+    Frame,
+    FunctionPointer,
+    Pointer,
+    Record,
+    Slot,
+    address,
+)
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 from sfpu_lint.graph import Origin
 from sfpu_lint.hardware.words import HIDDEN_BIT

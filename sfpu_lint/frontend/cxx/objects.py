@@ -28,7 +28,11 @@ def _global(scope: Function, declaration: Cursor) -> Slot:
     definition = declaration.definition
     if provided := scope.program.host.external(declaration):
         return provided
-    if definition is None or definition.kind != Kind.VAR or not (definition.has_global_storage or definition.type.is_const):
+    if (
+        definition is None
+        or definition.kind != Kind.VAR
+        or not (definition.has_global_storage or definition.type.is_const)
+    ):
         raise not_understood(declaration, f"the value of '{declaration.spelling}'")
     slot: Slot = variable(scope, definition)({CALLER: None})
     slot.born = -1
@@ -62,8 +66,14 @@ def _blank(scope: Function, type: Type, frame: Frame, zero: bool) -> Any:
         if base.kind == Kind.BASE_SPECIFIER:
             record.update(blank(scope, base.type, frame, zero) or {})
     for field in type.fields:
-        default = None if field.is_bit_field or field.type.canonical.kind in ARRAYS else next(iter(field.operands[-1:]), None)
-        content = initialised(scope, field.type, default)({**frame, THIS: Slot(record)}) if default else blank(scope, field.type, frame, zero)
+        default = (
+            None if field.is_bit_field or field.type.canonical.kind in ARRAYS else next(iter(field.operands[-1:]), None)
+        )
+        content = (
+            initialised(scope, field.type, default)({**frame, THIS: Slot(record)})
+            if default
+            else blank(scope, field.type, frame, zero)
+        )
         record.update({field.spelling: Slot(content)} if field.spelling.isidentifier() else content or {})
     return record
 

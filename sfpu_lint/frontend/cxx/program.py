@@ -134,7 +134,9 @@ class Function:
             raise UnsupportedError(f"'{self.name}' has no usable definition")
         return self.program.compile_body(self)
 
-    def call(self, origin: Origin | None, this: Slot | None, arguments: list[Any], captured: Frame | None = None) -> Any:
+    def call(
+        self, origin: Origin | None, this: Slot | None, arguments: list[Any], captured: Frame | None = None
+    ) -> Any:
         if self.intrinsic:
             return self.intrinsic(origin, this, *arguments) if this else self.intrinsic(origin, *arguments)
         return self.run(origin, this, arguments, captured)

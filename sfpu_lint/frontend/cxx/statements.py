@@ -97,7 +97,9 @@ def _return(scope: Function, cursor: Cursor) -> Code:
 
 @compiles(STATEMENTS, Kind.DECL_STMT)
 def _declarations(scope: Function, cursor: Cursor) -> Code:
-    return _sequence([_statement(scope, child) for child in cursor.children if child.kind in (Kind.VAR, Kind.UNEXPOSED_DECL)])
+    return _sequence(
+        [_statement(scope, child) for child in cursor.children if child.kind in (Kind.VAR, Kind.UNEXPOSED_DECL)]
+    )
 
 
 @compiles(STATEMENTS, Kind.VAR)

@@ -29,10 +29,14 @@ def kinds(types: Sequence[str], roles: Mapping[int, set[str]], graph: Graph | No
     seen = {index: set(roles.get(index, ())) for index in range(len(types))}
     for node in graph.of(Op.PARAM) if graph else ():
         as_float = on_floats or (graph and any(user.op in _FLOAT_USES for user in graph.users(node)))
-        shifts = graph and all(user.op in (Op.SHIFT, Op.ADDEXP, Op.IADD, Op.ISUB, Op.SETEXP) for user in graph.users(node))
+        shifts = graph and all(
+            user.op in (Op.SHIFT, Op.ADDEXP, Op.IADD, Op.ISUB, Op.SETEXP) for user in graph.users(node)
+        )
         for index in parameters_in(node.attr.formula) & seen.keys():
             if not seen[index] & {"integer", "float", "fp16", "bf16", "index", "loop"}:
-                seen[index].add("integer" if shifts or not as_float else "bf16" if node.attr.word == 1 << 16 else "float")
+                seen[index].add(
+                    "integer" if shifts or not as_float else "bf16" if node.attr.word == 1 << 16 else "float"
+                )
     return tuple(_kind(type, seen[index]) for index, type in enumerate(types))
 
 
@@ -51,7 +55,9 @@ def usual(parameter_kinds: Sequence[str]) -> Iterator[Arguments]:
     trials = [(1.0, True), *([(2.5, True), (1000.0, False)] if reals == 1 else []), *([(-1.0, False)] if reals else [])]
     for flag in (0, 1) if "bool" in values else (0,):
         for real, ordinary in trials:
-            yield Arguments(tuple({"integer": ORDINARY_INTEGER, "bool": flag}.get(kind, real) for kind in values), ordinary)
+            yield Arguments(
+                tuple({"integer": ORDINARY_INTEGER, "bool": flag}.get(kind, real) for kind in values), ordinary
+            )
 
 
 def encoded(parameter_kinds: Sequence[str], values: Sequence[float]) -> list[Any]:

@@ -14,7 +14,14 @@ from sfpu_lint.frontend.tree import is_vendor_kernel
 
 PROGRAM_MAINS = ("kernel_main", "math_main")
 MAX_INITS_TRIED = 4
-_DST_WORDS = {"dst_reg", "TTI_SFPSTORE", "TT_SFPSTORE", "TTI_SFPLOADMACRO", "TT_SFPLOADMACRO", "__builtin_rvtt_sfpstore"}
+_DST_WORDS = {
+    "dst_reg",
+    "TTI_SFPSTORE",
+    "TT_SFPSTORE",
+    "TTI_SFPLOADMACRO",
+    "TT_SFPLOADMACRO",
+    "__builtin_rvtt_sfpstore",
+}
 _REPLAY_WORDS = {"replay", "TTI_REPLAY", "TT_REPLAY"}
 
 
@@ -42,7 +49,9 @@ class Outline:
         reach = self.reach(name)
         if reach & _DST_WORDS:
             return "init" in name.lower() and bool(reach & {"record", "load_replay_buf", *_REPLAY_WORDS})
-        return "init" in name.lower() or (any(word.startswith(("vConst", "l_reg", "TT")) for word in reach) and not reach & _REPLAY_WORDS)
+        return "init" in name.lower() or (
+            any(word.startswith(("vConst", "l_reg", "TT")) for word in reach) and not reach & _REPLAY_WORDS
+        )
 
 
 def program_configurations(environment: Environment, parsed: Parsed, outline: Outline) -> Iterator[Configuration]:
@@ -58,7 +67,9 @@ def program_configurations(environment: Environment, parsed: Parsed, outline: Ou
         for call in calls:
             if outline.is_init(call.name):
                 inits.append(call)
-            elif not (is_vendor_kernel(call.path) and environment.tree and call.path.startswith(str(environment.tree.root))):
+            elif not (
+                is_vendor_kernel(call.path) and environment.tree and call.path.startswith(str(environment.tree.root))
+            ):
                 yield Configuration(call, tuple(inits), parameters)
 
 
@@ -94,7 +105,9 @@ def _configurations(function: Prototype, inits: list[Prototype]) -> Iterator[Con
         for init in candidates:
             needed = [(it.name, it.type or "") for it in init.parameters if not it.has_default]
             joint = [*parameters, *(parameter for parameter in needed if parameter not in parameters)]
-            choices = matching(init, template, {"approx": "false"} if not any(map(APPROXIMATE.search, template)) else {})
+            choices = matching(
+                init, template, {"approx": "false"} if not any(map(APPROXIMATE.search, template)) else {}
+            )
             for choice in choices[:MAX_INITS_TRIED]:
                 before = Call(init.instance(choice), init.path, tuple(f"p{joint.index(it)}" for it in needed))
                 pairing = "name" if init is nearest and len(choices) == 1 else "guess"

@@ -81,7 +81,9 @@ class Drivers:
         for index, choice in enumerate(choices):
             values = [*configuration.given, *arguments.encoded(kinds, choice.values)[len(configuration.given) :]]
             try:
-                yield self._kernel(configuration, span, kinds, values, choice.ordinary, self._run(configuration, driver, values))
+                yield self._kernel(
+                    configuration, span, kinds, values, choice.ordinary, self._run(configuration, driver, values)
+                )
             except UnsupportedError:
                 if index == 0:
                     raise
@@ -112,16 +114,28 @@ class Drivers:
         if key not in self._kinds:
             lane = None
             try:
-                lane = self._run(configuration, driver, [1.0 if type == "float" else 1 for type in types]) if _has_parameters(configuration) else None
+                lane = (
+                    self._run(configuration, driver, [1.0 if type == "float" else 1 for type in types])
+                    if _has_parameters(configuration)
+                    else None
+                )
             except UnsupportedError:
                 pass  # What was seen until then still tells, and the real run reports the error.
-            on_floats = bool(lane) and all(format in FLOATS for format in (*lane.input_formats.values(), lane.output_format))
+            on_floats = bool(lane) and all(
+                format in FLOATS for format in (*lane.input_formats.values(), lane.output_format)
+            )
             roles = self.host.lowering.roles if _has_parameters(configuration) else {}
             self._kinds[key] = arguments.kinds(types, roles, lane and Graph(lane.output), on_floats)
         return self._kinds[key]
 
     def _kernel(
-        self, configuration: Configuration, span: Span, kinds: Sequence[str], values: list[Any], ordinary: bool, lane: Lane
+        self,
+        configuration: Configuration,
+        span: Span,
+        kinds: Sequence[str],
+        values: list[Any],
+        ordinary: bool,
+        lane: Lane,
     ) -> Kernel:
         lowering, literals = self.host.lowering, [literal(value) for value in values]
         for index, (_, type) in enumerate(configuration.parameters):
@@ -134,7 +148,9 @@ class Drivers:
         }
         # Dst does not say whether a word is signed, but a format among the template arguments does.
         unsigned = set(_FORMAT.findall(configuration.call.function)) == {"UInt32"}
-        inputs = {tile: "uint32" if unsigned and format == "int32" else format for tile, format in lane.input_formats.items()}
+        inputs = {
+            tile: "uint32" if unsigned and format == "int32" else format for tile, format in lane.input_formats.items()
+        }
         return Kernel(
             span=span,
             target=self.environment.target,
@@ -161,7 +177,11 @@ class Drivers:
 
 
 def _has_parameters(configuration: Configuration) -> bool:
-    return any(re.search(r"\bp\d", argument) for call in (configuration.call, *configuration.inits) for argument in call.arguments)
+    return any(
+        re.search(r"\bp\d", argument)
+        for call in (configuration.call, *configuration.inits)
+        for argument in call.arguments
+    )
 
 
 def _driver(configuration: Configuration) -> str:

@@ -16,7 +16,9 @@ class Index:
 
     @cached_property
     def kernels(self) -> dict[str, bytes]:
-        return self._read(path for folder in self.tree.kernel_folders(self.arch) for path in folder.rglob(f"{KERNEL_PREFIX}*.h"))
+        return self._read(
+            path for folder in self.tree.kernel_folders(self.arch) for path in folder.rglob(f"{KERNEL_PREFIX}*.h")
+        )
 
     @cached_property
     def api(self) -> dict[str, bytes]:
@@ -56,7 +58,9 @@ class Index:
                 code = self.code(path)
                 starts = text.procedures(code)
                 ends = [offset for _, offset in starts[1:]] + [len(code)]
-                bodies = ((name, code[start + len(name) : end]) for (name, start), end in zip(starts, ends, strict=False))
+                bodies = (
+                    (name, code[start + len(name) : end]) for (name, start), end in zip(starts, ends, strict=False)
+                )
                 if procedures := {name for name, body in bodies if not text.words(body).isdisjoint(names)}:
                     found[path] = procedures
         return found
@@ -72,7 +76,11 @@ class Index:
     def called_elsewhere(self, path: str) -> set[str]:
         """The file's procedures that other kernel headers call."""
         own = self.procedures(path)
-        others = [other for other, content in self.kernels.items() if other != path and any(name.encode() in content for name in own)]
+        others = [
+            other
+            for other, content in self.kernels.items()
+            if other != path and any(name.encode() in content for name in own)
+        ]
         return {name for other in others for name in own & text.words(self.code(other)) - self.procedures(other)}
 
     def clients(self, path: str) -> list[str]:
@@ -83,7 +91,9 @@ class Index:
         if names:
             return [other for other in self.users(names, self.kernels) if other != path]
         name = Path(path).name
-        return [other for other, content in self.kernels.items() if any(it.endswith(name) for it in text.includes(content))]
+        return [
+            other for other, content in self.kernels.items() if any(it.endswith(name) for it in text.includes(content))
+        ]
 
     def wrappers(self, paths: Iterable[str]) -> dict[str, set[str]]:
         """The API functions that may lead to these kernel headers, by API header."""
@@ -91,4 +101,6 @@ class Index:
         for _ in range(2):
             names = names.union(*self.users(names, self._glue).values())
         direct = self.users(names, self.api)
-        return {path: found.union(*self.users(found, {path: self.api[path]}).values()) for path, found in direct.items()}
+        return {
+            path: found.union(*self.users(found, {path: self.api[path]}).values()) for path, found in direct.items()
+        }

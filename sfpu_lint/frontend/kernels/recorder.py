@@ -23,7 +23,9 @@ class Recorder(SfpiHost):
 
     tolerant = True
 
-    def __init__(self, environment: Environment, fault_in: Callable[[Cursor], str | None] = lambda _: None, entry: str = "") -> None:
+    def __init__(
+        self, environment: Environment, fault_in: Callable[[Cursor], str | None] = lambda _: None, entry: str = ""
+    ) -> None:
         """A function named `entry` counts as a kernel wherever it is."""
         super().__init__(environment.target, fault_in)
         self.tree = environment.tree
@@ -80,7 +82,11 @@ class Recorder(SfpiHost):
 
     def _is_kernel(self, function: Function) -> bool:
         cursor = function.cursor
-        if cursor.kind != Kind.FUNCTION or cursor.result_type.canonical.kind != TypeKind.VOID or not function.definition:
+        if (
+            cursor.kind != Kind.FUNCTION
+            or cursor.result_type.canonical.kind != TypeKind.VOID
+            or not function.definition
+        ):
             return False
         if is_vendor_kernel(function.path) or function.name == self.entry:
             return True

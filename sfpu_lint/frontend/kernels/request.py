@@ -21,7 +21,13 @@ _CALL = re.compile(r"\s*(?:::)?((?:\w+::)*)(\w+)\s*(.*?)[\s;]*", re.DOTALL)
 
 
 def requested(
-    source: Source, known: Sequence[Configuration], call: str, init: str | None, dst_32bit: bool, choose: Chooser, homes: Mapping[str, str]
+    source: Source,
+    known: Sequence[Configuration],
+    call: str,
+    init: str | None,
+    dst_32bit: bool,
+    choose: Chooser,
+    homes: Mapping[str, str],
 ) -> Kernel:
     """`known` are the calls that the compute API makes, and `homes` says which header defines a procedure."""
     match = _CALL.fullmatch(call)
@@ -59,7 +65,9 @@ def _as_given(configuration: Configuration, kinds: Sequence[str]) -> list[Argume
     return list(usual(kinds))[:1]
 
 
-def _explicit(source: Source, code: str, known: list[Configuration], guesses: list[Configuration]) -> list[Configuration]:
+def _explicit(
+    source: Source, code: str, known: list[Configuration], guesses: list[Configuration]
+) -> list[Configuration]:
     """The call as the compiler resolves it, with the inits that go with those template arguments."""
     lines = [include_line(source.path), NAMESPACES, f"void drive() {{ {' '.join(code.splitlines())}; }}"]
     parsed = parser_for(source.environment).parse(lines, source.overlay)
@@ -68,17 +76,27 @@ def _explicit(source: Source, code: str, known: list[Configuration], guesses: li
     recorder = Recorder(source.environment, entry=_CALL.fullmatch(code)[2])  # type: ignore[index]
     calls = recorder.record(parsed.unit.cursor_on(DRIVER, len(lines) + 2), [])
     if not calls:
-        return [Configuration(Call(code.rpartition("(")[0], source.path, (code.rpartition("(")[2][:-1],)), pairing="guess")]
+        return [
+            Configuration(Call(code.rpartition("(")[0], source.path, (code.rpartition("(")[2][:-1],)), pairing="guess")
+        ]
     call = calls[-1]
     paired = [it for it in known if it.call.function == call.function]
     similar = sorted(known or guesses, key=lambda it: -_likeness(it.call.function, call.function))
     chosen = paired[:1] or [it for it in similar if it.call == similar[0].call]
     values = recorder.arguments[call]
-    names = [(f"argument {index}", "float" if isinstance(value, float) else "unsigned long") for index, value in enumerate(values)]
-    return [_with_arguments(it, call, values, names, bool(paired)) for it in chosen or [Configuration(call, pairing="guess")]]
+    names = [
+        (f"argument {index}", "float" if isinstance(value, float) else "unsigned long")
+        for index, value in enumerate(values)
+    ]
+    return [
+        _with_arguments(it, call, values, names, bool(paired))
+        for it in chosen or [Configuration(call, pairing="guess")]
+    ]
 
 
-def _with_arguments(like: Configuration, call: Call, values: list[int | float], names: list[tuple[str, str]], paired: bool) -> Configuration:
+def _with_arguments(
+    like: Configuration, call: Call, values: list[int | float], names: list[tuple[str, str]], paired: bool
+) -> Configuration:
     """The arguments become run-time parameters, as they are on the device, so that the compiler cannot fold them."""
     formal = like.call.arguments if len(like.call.arguments) == len(values) else ()
     shared = {argument: f"p{index}" for index, argument in enumerate(formal)}
@@ -93,7 +111,8 @@ def _with_arguments(like: Configuration, call: Call, values: list[int | float], 
         inits=tuple(replace(it, arguments=tuple(substituted(x, renamed) for x in it.arguments)) for it in like.inits),
         parameters=(*names, *like.parameters),
         given=tuple(values),
-        approximate=like.approximate and (paired or bool(APPROXIMATE.search(like.call.function)) or "true" in call.function.partition(",")[0]),
+        approximate=like.approximate
+        and (paired or bool(APPROXIMATE.search(like.call.function)) or "true" in call.function.partition(",")[0]),
     )
 
 

@@ -89,13 +89,19 @@ def nearest_init(function: Prototype, inits: list[Prototype]) -> Prototype | Non
     def likeness(init: Prototype) -> tuple[int, int, int]:
         ours, theirs = set(parts(function)), set(parts(init)) - {"init"}
         shared, foreign = (ours & theirs) - _NOISE, theirs - ours - _NOISE
-        return len(shared) - 2 * len(foreign) if shared or not foreign else -99, -len(ours ^ theirs), -len(init.parameters)
+        return (
+            len(shared) - 2 * len(foreign) if shared or not foreign else -99,
+            -len(ours ^ theirs),
+            -len(init.parameters),
+        )
 
     best = max(inits, key=likeness, default=None)
     return best if best and (likeness(best)[0] > -99 or len(inits) == 1) else None
 
 
-def _record(environment: Environment, lines: list[str], uses: list[Use], overlay: Mapping[str, bytes]) -> dict[Use, list[Call]]:
+def _record(
+    environment: Environment, lines: list[str], uses: list[Use], overlay: Mapping[str, bytes]
+) -> dict[Use, list[Call]]:
     first = len(lines) + 3
     for index, use in enumerate(uses):
         declared = ", ".join(f"{type} p{position}" for position, (_, type) in enumerate(use.parameters))
@@ -105,7 +111,9 @@ def _record(environment: Environment, lines: list[str], uses: list[Use], overlay
     recorder, calls = Recorder(environment), {}
     for line, use in enumerate(uses, first):
         if line not in parsed.rejected:
-            arguments = [Runtime(1.0 if type == "float" else 1, f"p{index}") for index, (_, type) in enumerate(use.parameters)]
+            arguments = [
+                Runtime(1.0 if type == "float" else 1, f"p{index}") for index, (_, type) in enumerate(use.parameters)
+            ]
             calls[use] = recorder.record(parsed.unit.cursor_on(DRIVER, line), arguments)
     return calls
 
@@ -129,7 +137,9 @@ def _configurations(
     operation = _operation(use, explicit)
     for call, before in kernels.values():
         pairing = "caller" if init in calls else "guess"
-        yield Configuration(call, before, tuple(parameters), pairing, dst_32bit, approximate, operation if len(kernels) == 1 else "")
+        yield Configuration(
+            call, before, tuple(parameters), pairing, dst_32bit, approximate, operation if len(kernels) == 1 else ""
+        )
 
 
 def _operation(use: Use, explicit: dict[str, str]) -> str:

@@ -45,7 +45,9 @@ def prototype(function: Cursor) -> Prototype:
     children = function.children
     kinds = (Kind.TEMPLATE_VALUE_PARAMETER, Kind.TEMPLATE_TYPE_PARAMETER)
     parameters = tuple(_parameter(child) for child in children if child.kind == Kind.PARAMETER)
-    deduced = {child.type.spelling.removeprefix("const ").strip("&. ") for child in children if child.kind == Kind.PARAMETER}
+    deduced = {
+        child.type.spelling.removeprefix("const ").strip("&. ") for child in children if child.kind == Kind.PARAMETER
+    }
     explicit = itertools.takewhile(lambda it: it.spelling not in deduced, (it for it in children if it.kind in kinds))
     template = tuple(_template_parameter(it, index) for index, it in enumerate(explicit) if "..." not in it.source)
     return Prototype(function.qualified_name, function.position.path, template, parameters)
@@ -54,7 +56,11 @@ def prototype(function: Cursor) -> Prototype:
 def _parameter(cursor: Cursor) -> Parameter:
     type = cursor.type.canonical
     spelling = type.spelling.removeprefix("const ") if scalar_type(type) else None
-    return Parameter(cursor.spelling, "unsigned long" if "type-parameter" in type.spelling and "&" not in type.spelling else spelling, "=" in cursor.source)
+    return Parameter(
+        cursor.spelling,
+        "unsigned long" if "type-parameter" in type.spelling and "&" not in type.spelling else spelling,
+        "=" in cursor.source,
+    )
 
 
 def _template_parameter(cursor: Cursor, index: int) -> TemplateParameter:
@@ -66,7 +72,11 @@ def _template_parameter(cursor: Cursor, index: int) -> TemplateParameter:
         return TemplateParameter(name, ("false", "true"), default, is_bool=True)
     if type.kind == TypeKind.ENUM:
         enum = type.declaration
-        members = {member.enum_value: member.spelling for member in reversed(enum.children) if member.kind == Kind.ENUM_CONSTANT}
+        members = {
+            member.enum_value: member.spelling
+            for member in reversed(enum.children)
+            if member.kind == Kind.ENUM_CONSTANT
+        }
         names = [member for member in reversed(members.values()) if enum.spelling != "DataFormat" or member in _FORMATS]
         choices = tuple(f"{enum.qualified_name}::{member}" for member in names)
         return TemplateParameter(name, (default,) if default and enum.spelling != "DataFormat" else choices, default)

@@ -78,14 +78,25 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
     configurations = [*known, *program_configurations(environment, parsed, outline)]
     covered = used_elsewhere | {call.name for it in configurations for call in (it.call, *it.inits)}
     guessed = list(root_configurations(outline, covered))
-    entries = {name: EntryPoint(source.span_of(name)) for name in sorted({it.call.name for it in (*configurations, *guessed)})}
+    entries = {
+        name: EntryPoint(source.span_of(name)) for name in sorted({it.call.name for it in (*configurations, *guessed)})
+    }
     # An entry point that did not even parse must not vanish from the account.
-    lost = {name for name, _ in text.procedures(parsed.code(source.path))} - outline.mentions.keys() if parsed.fatal else ()
-    entries |= {name: EntryPoint(source.span_of(name), failures=errors[:1]) for name in sorted(lost) if name not in entries}
+    lost = (
+        {name for name, _ in text.procedures(parsed.code(source.path))} - outline.mentions.keys()
+        if parsed.fatal
+        else ()
+    )
+    entries |= {
+        name: EntryPoint(source.span_of(name), failures=errors[:1]) for name in sorted(lost) if name not in entries
+    }
     switches = source.switches()
 
     def lower(macros: tuple[str, ...]) -> Drivers:
-        wanted = [[it for it in group if it.dst_32bit is not False or FP32_INPUT not in macros] for group in (configurations, guessed)]
+        wanted = [
+            [it for it in group if it.dst_32bit is not False or FP32_INPUT not in macros]
+            for group in (configurations, guessed)
+        ]
         drivers = Drivers(environment, source.path, wanted[0] + wanted[1], macros, source.overlay)
         for configuration in wanted[0]:
             _lower(drivers, [configuration], entries[configuration.call.name], choose, macros)
@@ -96,7 +107,11 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
     if configurations or guessed:
         drivers = lower(())
         files = drivers.parsed.unit.files
-        inherited = [macro for macro in (FP32_INPUT, NO_LOAD_MACRO) if macro not in environment.defines and _affects(drivers, macro)]
+        inherited = [
+            macro
+            for macro in (FP32_INPUT, NO_LOAD_MACRO)
+            if macro not in environment.defines and _affects(drivers, macro)
+        ]
         for macro in dict.fromkeys([*switches, *inherited]):
             files += lower((macro,)).parsed.unit.files
     found = [entry for entry in entries.values() if entry.kernels or entry.failures or entry.rejections]
@@ -110,7 +125,9 @@ def _by_call(configurations: list[Configuration]) -> Iterator[list[Configuration
     return iter(groups.values())
 
 
-def _lower(drivers: Drivers, alternatives: list[Configuration], entry: EntryPoint, choose: Chooser, macros: tuple[str, ...]) -> None:
+def _lower(
+    drivers: Drivers, alternatives: list[Configuration], entry: EntryPoint, choose: Chooser, macros: tuple[str, ...]
+) -> None:
     # Sorts and reductions are large and come in many configurations, and a lane sees nothing of any of them.
     if sum(bool(kernel.graph.of(Op.OPAQUE)) for kernel in entry.kernels[-2:]) == 2:
         return
@@ -129,7 +146,9 @@ def _lower(drivers: Drivers, alternatives: list[Configuration], entry: EntryPoin
     entry.kernels += kernels
 
 
-def with_best_init(drivers: Drivers, alternatives: Sequence[Configuration], span: Span, choose: Chooser) -> list[Kernel]:
+def with_best_init(
+    drivers: Drivers, alternatives: Sequence[Configuration], span: Span, choose: Chooser
+) -> list[Kernel]:
     """The init that is the entry point's by name, or else the first that leaves nothing unset."""
     fallback: list[Kernel] = []
     failure: UnsupportedError | None = None
@@ -168,7 +187,7 @@ def _tests(parsed: Parsed, path: str, macro: str, ran: list[Cursor]) -> bool:
     for test in _TESTED.finditer(parsed.code(path)):
         if macro.encode() in test[1]:
             around = parsed.unit.cursor_at(path, test.start(1))
-            inside = around.kind in FUNCTIONS or around.parent is not None and around.parent.kind in FUNCTIONS
+            inside = around.kind in FUNCTIONS or (around.parent is not None and around.parent.kind in FUNCTIONS)
             if not inside or any(cursor.extent[0].offset <= test.start() <= cursor.extent[1].offset for cursor in ran):
                 return True
     return False

@@ -157,7 +157,11 @@ class Cursor(Structure):
         _file_location(_extent_start(extent), file, None, None, None)
         contents = _file_contents(_unit_of(self), file, size) if file else None
         start, end = position(_extent_start(extent)).offset, min(position(_extent_end(extent)).offset, size.value)
-        return string_at(contents + start, end - start).decode(errors="surrogateescape") if contents and start < end else ""
+        return (
+            string_at(contents + start, end - start).decode(errors="surrogateescape")
+            if contents and start < end
+            else ""
+        )
 
     @property
     def result_type(self) -> Type:

@@ -4,7 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from ctypes import CFUNCTYPE, POINTER, Array, Structure, c_char, c_char_p, c_int, c_uint, c_ulong, c_ushort, c_void_p, py_object, sizeof
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Array,
+    Structure,
+    c_char,
+    c_char_p,
+    c_int,
+    c_uint,
+    c_ulong,
+    c_ushort,
+    c_void_p,
+    py_object,
+    sizeof,
+)
 from typing import NamedTuple
 
 from sfpu_lint.errors import SfpuLintError
@@ -77,12 +91,16 @@ class TranslationUnit:
         return root
 
     def cursor_at(self, path: str, offset: int) -> Cursor:
-        found: Cursor = _cursor_at(self._handle, _location_at(self._handle, _file(self._handle, os.fsencode(path)), offset))
+        found: Cursor = _cursor_at(
+            self._handle, _location_at(self._handle, _file(self._handle, os.fsencode(path)), offset)
+        )
         return found
 
     def cursor_on(self, path: str, line: int) -> Cursor:
         """The declaration that starts this line."""
-        found: Cursor = _cursor_at(self._handle, _location_on(self._handle, _file(self._handle, os.fsencode(path)), line, 1))
+        found: Cursor = _cursor_at(
+            self._handle, _location_on(self._handle, _file(self._handle, os.fsencode(path)), line, 1)
+        )
         return found
 
     @property

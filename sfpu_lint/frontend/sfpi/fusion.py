@@ -35,7 +35,9 @@ def fuse(graph: Graph, fusable: dict[Node, int], hidden: set[Node], target: Targ
                 return Node(Op.FMAD, operands, Fused(product.origin), add.origin)
         for term, other in (add.args[::-1], add.args):
             if absorbed(term, Op.NEG, add) and not target.negates_operands and not immediate(other):
-                return Node(Op.FMAD, (Node(Op.CONST, attr=SIGN | ONE), *image[term].args, image[other]), False, add.origin)
+                return Node(
+                    Op.FMAD, (Node(Op.CONST, attr=SIGN | ONE), *image[term].args, image[other]), False, add.origin
+                )
         return None
 
     def simplified(node: Node, copy: Node) -> Node:

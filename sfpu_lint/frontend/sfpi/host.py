@@ -20,7 +20,24 @@ from sfpu_lint.graph import Node, Origin
 from sfpu_lint.hardware.target import Target
 
 VECTORS = frozenset(
-    "vRaw vVal vFloat vFloat16a vFloat16b vInt vUInt vMag vUInt16 vUInt8 vSMag vSMag16 vSMag8 vLut8si vLut16ss vLut16ii".split()
+    [
+        "vRaw",
+        "vVal",
+        "vFloat",
+        "vFloat16a",
+        "vFloat16b",
+        "vInt",
+        "vUInt",
+        "vMag",
+        "vUInt16",
+        "vUInt8",
+        "vSMag",
+        "vSMag16",
+        "vSMag8",
+        "vLut8si",
+        "vLut16ss",
+        "vLut16ii",
+    ]
 )
 MAX_RUNTIME_TURNS = 1024
 _UPDATES = ("operator++", "operator--")

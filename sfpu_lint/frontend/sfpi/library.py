@@ -20,7 +20,14 @@ _PLAIN = {
     "sm_to_int": Op.SM_TO_INT,
 }
 _FLAGGED = {"exexp": Op.EXEXP, "exman": Op.EXMAN, "shft": Op.SHIFT, "fractional_mul": Op.MUL24}
-_NARROW = {"vFloat16a": "fp16", "vFloat16b": "bf16", "vUInt8": "u8", "vUInt16": "u16", "vSMag8": "sm8", "vSMag16": "sm16"}
+_NARROW = {
+    "vFloat16a": "fp16",
+    "vFloat16b": "bf16",
+    "vUInt8": "u8",
+    "vUInt16": "u16",
+    "vSMag8": "sm8",
+    "vSMag16": "sm16",
+}
 _FIRST_TABLE_REGISTER = 9
 
 

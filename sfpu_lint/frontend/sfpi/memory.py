@@ -22,7 +22,14 @@ _LAYOUTS = ("", "FSrcB", "F32", "F16a", "F16b", "I32", "U32", "U16", "SM32", "SM
 _RAW_MODE = 0x100
 _MODES = {
     **{"FSrcB": Mode.DEFAULT, "F32": Mode.FP32, "F16a": Mode.FP16, "F16b": Mode.BF16},
-    **{"U16": Mode.UINT16, "SM16": Mode.INT16, "LO16": Mode.LOW16, "HI16": Mode.HIGH16, "U8": Mode.ZERO, "SM8": Mode.INT8},
+    **{
+        "U16": Mode.UINT16,
+        "SM16": Mode.INT16,
+        "LO16": Mode.LOW16,
+        "HI16": Mode.HIGH16,
+        "U8": Mode.ZERO,
+        "SM8": Mode.INT8,
+    },
 }
 _DEFAULT_LAYOUTS = {
     **{"vFloat": "FSrcB", "vFloat16a": "F16a", "vFloat16b": "F16b", "vUInt": "U32", "vMag": "M32", "vUInt16": "U16"},

@@ -180,7 +180,11 @@ class Pipeline:
             else:
                 it = _rewired(it, register, replaces_b=bool(byte & 0x80))
                 it = it._replace(vd=MACRO_REGISTER if byte & 0x40 else register)
-            where = Origin(self._template_origins[choice - 4].span, origin) if choice - 4 in self._template_origins else origin
+            where = (
+                Origin(self._template_origins[choice - 4].span, origin)
+                if choice - 4 in self._template_origins
+                else origin
+            )
             self._scheduled.append(Scheduled(unit, delay, bool(macros.control >> 8 + unit & 1), it, where))
         return macro._replace(name="SFPLOAD", vd=register)
 

@@ -1,0 +1,1 @@
+"""What each operation should compute: specifications as data, and their references."""
