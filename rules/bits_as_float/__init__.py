@@ -31,7 +31,14 @@ from sfpu_lint.hardware.words import INFINITY, LARGEST, MAGNITUDE, QUIET_NAN, to
 
 def check(subject: Subject) -> Iterator[Finding | Site]:
     conversions = [node for node in subject.graph.of(Op.FROM_INTEGER) if node.args[0].op is Op.CONST]
-    yield from decide(subject, "bits-as-float", (_hazard(node) for node in conversions if _is_pattern(node)))
+    suspicious = (node for node in conversions if _is_pattern(node) and not _becomes_bits_again(subject, node))
+    yield from decide(subject, "bits-as-float", map(_hazard, suspicious))
+
+
+def _becomes_bits_again(subject: Subject, conversion: Node) -> bool:
+    """Fast exponentials add the pattern of 1.0 by value on purpose, and turn the sum back into an integer."""
+    sums = [user for user in subject.graph.users(conversion) if user.op in (Op.FADD, Op.FMAD)]
+    return any(user.op in (Op.EXEXP, Op.EXMAN, Op.FLOAT_TO_SM) for total in sums for user in subject.graph.users(total))
 
 
 def _is_pattern(conversion: Node) -> bool:

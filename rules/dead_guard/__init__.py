@@ -46,8 +46,12 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
             holds = (
                 holds & subject.tame & is_finite(subject.values[test.args[0]]) & is_finite(subject.values[test.args[1]])
             )
+        # That Quasar's `abs` saturates is only reported, and its kernels still guard against INT_MIN.
+        assumed = not subject.target.is_exact and any(node.op is Op.IABS for node in cone([test]))
         if holds.any():
             yield subject.site(RULE, test.span, "proved")
+        elif assumed:
+            yield subject.site(RULE, test.span, "unproven")
         elif (proved := _never_holds(subject, guard, test)) or (
             related and test.op is not Op.ICMP and test.attr != "=="
         ):

@@ -25,13 +25,16 @@ from sfpu_lint.checks.findings import Finding, Site
 from sfpu_lint.checks.hazards import decide
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.graph import Node, Op
+from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Lanes, Mask
 from sfpu_lint.hardware.operations.comparisons import EQUALITIES, HOLDS, wraps
 from sfpu_lint.hardware.words import SIGN
 
 
 def check(subject: Subject) -> Iterator[Finding | Site]:
-    yield from decide(subject, "int-compare-overflow", _hazards(subject))
+    # Approximate float kernels drop their edge cases on purpose.
+    if not (subject.kernel.configuration.approximate and subject.kernel.output_format in FLOATS):
+        yield from decide(subject, "int-compare-overflow", _hazards(subject))
 
 
 def _hazards(subject: Subject) -> Iterator[Hazard]:

@@ -16,14 +16,16 @@ An `abs` or a negation that merely gives INT_MIN back is not a finding: the true
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from sfpu_lint.analysis.evaluate import Values, step
 from sfpu_lint.analysis.sites.hazard import Hazard
 from sfpu_lint.checks.findings import Finding, Site
-from sfpu_lint.checks.hazards import decide
+from sfpu_lint.checks.hazards import decide, evidence
 from sfpu_lint.checks.subject import Subject
+from sfpu_lint.checks.witnesses import Evidence
 from sfpu_lint.graph import Node, Op
 from sfpu_lint.hardware.lanes import Lanes, nearest_words, negative
 from sfpu_lint.hardware.ranges import between
@@ -33,7 +35,18 @@ _EXCHANGES = (Op.INT_TO_SM, Op.SM_TO_INT)
 
 
 def check(subject: Subject) -> Iterator[Finding | Site]:
-    yield from decide(subject, "int-min", _hazards(subject))
+    yield from decide(subject, "int-min", _hazards(subject), _confirmed)
+
+
+def _confirmed(subject: Subject, hazard: Hazard) -> Evidence | None:
+    """A kernel may repair the conversion afterwards. Then the next integer gives what INT_MIN gives."""
+    source = hazard.node.args[0]
+    neighbours = {
+        Op.IABS: {source: lambda values: values[source] - (values[source] == SIGN)},
+        **dict.fromkeys(_EXCHANGES, _misordered(subject, source).twin if source.op in _EXCHANGES else {}),
+    }
+    twin = neighbours.get(source.op) if hazard.node.op is Op.SM_TO_FLOAT else None
+    return evidence(subject, hazard) if not twin or evidence(subject, replace(hazard, twin=twin)) else None
 
 
 def _hazards(subject: Subject) -> Iterator[Hazard]:

@@ -51,6 +51,10 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
             yield from _decide(subject, test, extremum, limits[0] or 0)
 
 
+def _relation(test: Node) -> str:
+    return str(test.attr[0] if test.op is Op.ICMP else test.attr)
+
+
 def _varies(node: Node) -> bool:
     return any(source.op is Op.INPUT for source in cone([node]))
 
@@ -88,7 +92,7 @@ def _decide(subject: Subject, test: Node, extremum: Node, limit: int) -> Iterato
         return
     yield subject.site(RULE, test.span, "unproven")
     means_either = (extremum.op is Op.MIN) == (limit == 0)
-    if means_either and disagree.any() and not (matters & subject.tame).any():
+    if means_either and _relation(test) in ("==", "<=") and (disagree & subject.tame).any() and not (matters & subject.tame).any():
         yield Finding(RULE, "note", test.span, (target.arch,), tuple(callers(test, test.span)), facts=facts)
 
 

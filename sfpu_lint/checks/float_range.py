@@ -18,7 +18,8 @@ from sfpu_lint.checks.witnesses import Evidence, Outcome, witnessed
 from sfpu_lint.graph import Node, Op
 from sfpu_lint.graph.ops import FLOAT_ARITHMETIC
 from sfpu_lint.hardware.formats import FLOATS
-from sfpu_lint.hardware.lanes import exponent, is_finite
+from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite
+from sfpu_lint.hardware.words import BIAS
 
 # Leaving the range takes whole binades of inputs, so a sample of each is enough.
 _STRIDE = 13
@@ -50,13 +51,19 @@ def _shape(node: Node) -> dict[str, Any]:
     return {"newton_step": correction and estimate.op is Op.RECIP, "reciprocal": node.op is Op.RECIP}
 
 
+def _is_plausible(twin: Words, inputs: Inputs) -> Mask:
+    """A polynomial far outside its range is huge with or without overflow. That is another fault."""
+    largest = np.maximum.reduce([exponent(x) for x in inputs.values()])
+    return np.asarray(is_finite(twin) & (exponent(twin) <= np.maximum(largest + 8, BIAS + 64)))
+
+
 def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
     graph, target, format = subject.graph, subject.target, subject.kernel.output_format
     if not subject.is_determined or format not in FLOATS:
         return
     lanes = subject.tame.copy()
     if len(subject.probes) == 1:
-        lanes &= np.arange(len(lanes)) % _STRIDE == 0
+        lanes &= (subject.probes[min(subject.probes)] << 1 >> 17) % _STRIDE == 0
     # The first fault takes the blame.
     for hazard in (*rounding_hazards(graph, target), *clamp_hazards(graph)):
         lanes &= ~suspects(subject, hazard)
@@ -73,7 +80,7 @@ def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
         return
     inputs, output = restricted(subject.probes, lanes), subject.output[lanes]
     whole = widened(graph, target, inputs)
-    open_lanes = repaired(output, whole.output, format) & is_finite(whole.output)
+    open_lanes = repaired(output, whole.output, format) & _is_plausible(whole.output, inputs)
     escapes = [(node, way, getattr(escape, way)) for node, escape in whole.escapes.items() for way in ("under", "over")]
     tried = 0
     for node, way, escaping in escapes:
@@ -83,7 +90,7 @@ def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
 
         def judge(others: Inputs, node: Node = node) -> Outcome:
             actual, alone = result(graph, target, others), widened(graph, target, others, only=(node,)).output
-            return Outcome(actual, alone, repaired(actual, alone, format) & is_finite(alone) & subject.is_tame(others))
+            return Outcome(actual, alone, repaired(actual, alone, format) & _is_plausible(alone, others) & subject.is_tame(others))
 
         some = restricted(inputs, candidates)
         outcome = judge(some)

@@ -1,13 +1,14 @@
 """One fault is one finding, however many configurations, callers, architectures or rules meet it."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from sfpu_lint.checks.findings import SEVERITIES, Finding, Related, Report, Site
+from sfpu_lint.frontend.tree import arch_of
 from sfpu_lint.hardware.target import ARCHS
 
 _VERDICTS = ("refuted", "unproven", "proved")
@@ -94,8 +95,8 @@ def _across_architectures(findings: list[Finding]) -> Iterable[Finding]:
     groups = defaultdict(list)
     for finding in sorted(findings, key=lambda it: it.span):
         place = (finding.rule, _without_arch(finding.span.path), finding.span.function)
-        position = finding.span.line if place[1] == finding.span.path else ordinals[place, finding.archs]
-        ordinals[place, finding.archs] += 1
+        position = finding.span.line if place[1] == finding.span.path else ordinals[place, finding.span.path]
+        ordinals[place, finding.span.path] += 1
         groups[place, position].append(finding)
     for group in groups.values():
         first, *others = sorted(group, key=_preference)
@@ -108,6 +109,4 @@ def _across_architectures(findings: list[Finding]) -> Iterable[Finding]:
 
 
 def _without_arch(path: str) -> str:
-    for arch in ARCHS:
-        path = path.replace(f"{arch}{os.sep}", f"*{os.sep}")
-    return path
+    return Path(path).name if arch_of(Path(path)) else path

@@ -20,7 +20,8 @@ from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite, words
 from sfpu_lint.hardware.words import BIAS, MAGNITUDE, from_float
 
 GROSS = 0.1
-_EDGE_OF_INPUTS, _EDGE_OF_RESULTS = BIAS + 124, (BIAS - 122, BIAS + 126)
+# The exponent fields beyond which upstream tolerates a failure.
+_EDGE_OF_INPUTS, _EDGE_OF_RESULTS = (BIAS - 100, BIAS + 124), (BIAS - 120, BIAS + 126)
 
 
 class Outcome(NamedTuple):
@@ -120,21 +121,20 @@ def plainest(subject: Subject, inputs: Inputs, outcome: Outcome) -> tuple[int, b
     for tile, x in inputs.items():
         cost += _extremeness(x[lanes], formats[tile])
         if formats[tile] in FLOATS:
-            edge |= is_finite(x[lanes]) & (exponent(x[lanes]) >= _EDGE_OF_INPUTS)
+            edge |= _beyond(x[lanes], _EDGE_OF_INPUTS)
     error = np.ones(len(lanes))
     if outcome.expected is not None:
         expected = outcome.expected[lanes]
         error = relative_error(outcome.output[lanes], expected, subject.kernel.output_format)
         if subject.kernel.output_format in FLOATS:
-            size = exponent(expected)
-            edge |= (
-                is_finite(expected)
-                & (expected & MAGNITUDE != 0)
-                & ((size < _EDGE_OF_RESULTS[0]) | (size >= _EDGE_OF_RESULTS[1]))
-            )
+            edge |= _beyond(expected, _EDGE_OF_RESULTS)
     mildness = np.where(np.isinf(error), 0, np.where(error >= min(GROSS, error[~edge].max(initial=0) / 2), 1, 2))
     best = np.lexsort((cost, mildness, edge))[0]
     return int(lanes[best]), bool(edge[best])
+
+
+def _beyond(x: Words, fields: tuple[int, int]) -> Any:
+    return is_finite(x) & (x & MAGNITUDE != 0) & ((exponent(x) < fields[0]) | (exponent(x) >= fields[1]))
 
 
 def _extremeness(x: Words, format: str) -> Any:

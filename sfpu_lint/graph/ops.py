@@ -79,6 +79,13 @@ class Op(Enum):
     UNLESS = auto()  # p: its complement
     SELECT = auto()  # p, the word where it holds, the word elsewhere
 
+    # Scalar code only. Its values are IEEE numbers, not words: see hardware/ieee.py.
+    REAL = auto()  # attr: the number
+    FDIV = auto()  # a, b
+    CONVERT = auto()  # x; attr: "fp16", "bf16", "fp32" or "fp64"
+    MATH = auto()  # the operands of a <cmath> function; attr: its name
+    CHOICE = auto()  # a predicate that the row does not decide; attr: its truth for the first thread, or None
+
     # Nodes are looked up by operation on every hot path, and Enum hashes its members' names in Python.
     __hash__ = object.__hash__
 

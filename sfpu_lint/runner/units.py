@@ -4,15 +4,17 @@ import gc
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from sfpu_lint.checks.findings import Entry, Finding, Problem, Report
 from sfpu_lint.checks.merge import best_of_each_line
 from sfpu_lint.checks.registry import run_hooks
+from sfpu_lint.frontend.kernels.index import Index
 from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.kernels.unit import EntryPoint, Source, Unit, lower_unit
 from sfpu_lint.frontend.options import Options
 from sfpu_lint.frontend.parser import Environment, missing_header
-from sfpu_lint.frontend.tree import supplied_tree
+from sfpu_lint.frontend.tree import is_vendor_kernel, supplied_tree
 from sfpu_lint.runner.plan import Job
 from sfpu_lint.runner.subjects import choose_arguments, subjects
 
@@ -55,6 +57,9 @@ def heavy_work() -> Iterator[None]:
 def open_source(job: Job, arch: str, options: Options) -> Source:
     """A file outside any tree gets the vendor's headers only if it asks for one."""
     source = Source(Environment(job.tree, arch, options.defines, options.include_dirs), job.path, options.overlay)
+    if job.tree and source.parsed.errors and is_vendor_kernel(job.path):
+        includer = next(iter(Index(job.tree, arch, options.overlay).includers(job.path)), None)
+        return Source(source.environment, job.path, options.overlay, includer) if includer else source
     if job.tree is None and (supplied := supplied_tree(options.include_dirs)) and arch in supplied.archs:
         borrows = any(path.startswith(str(supplied.root)) for path in source.parsed.unit.files if path != job.path)
         if borrows or any(map(missing_header, source.parsed.errors)):
@@ -67,12 +72,7 @@ def lowered(job: Job, options: Options) -> list[tuple[str, Source, Unit]]:
     units = []
     for arch in job.archs:
         source = open_source(job, arch, options)
-        unit = lower_unit(
-            source,
-            job.known,
-            set(job.used_elsewhere),
-            lambda *wanted, source=source: choose_arguments(source, options, *wanted),
-        )  # type: ignore[misc]
+        unit = lower_unit(source, job.known, set(job.used_elsewhere), partial(choose_arguments, source, options))
         if job.focus:
             unit.entries = [
                 entry for entry in unit.entries if any(_runs(kernel, job.focus) for kernel in entry.kernels)
@@ -86,7 +86,7 @@ def lowered(job: Job, options: Options) -> list[tuple[str, Source, Unit]]:
             and bool(unit.entries)
         )
 
-    return [it for it in units if compiles(it[2])] or units
+    return [it for it in units if compiles(it[2])] or [it for it in units if any(entry.kernels for entry in it[2].entries)] or units
 
 
 def _runs(kernel: Kernel, paths: Sequence[str]) -> bool:

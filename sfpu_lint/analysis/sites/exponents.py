@@ -10,11 +10,12 @@ import numpy as np
 from sfpu_lint.analysis.evaluate import Values
 from sfpu_lint.analysis.proofs import Ranges
 from sfpu_lint.analysis.sites.hazard import Hazard, constant
+from sfpu_lint.analysis.sites.rounding import MAGIC, is_magic
 from sfpu_lint.graph import Graph, Node, Op
 from sfpu_lint.graph.ops import FLOAT_ARITHMETIC
 from sfpu_lint.hardware.lanes import Lanes, Mask, exponent
 from sfpu_lint.hardware.ranges import Ints, Range, between
-from sfpu_lint.hardware.words import FRACTION, HIDDEN_BIT, INFINITY, LARGEST, SIGN
+from sfpu_lint.hardware.words import FRACTION, HIDDEN_BIT, INFINITY, LARGEST, MASK, SIGN, to_signed
 
 _NORMAL = between(HIDDEN_BIT, LARGEST) | between(SIGN | HIDDEN_BIT, SIGN | LARGEST)
 _FLOAT_USES = FLOAT_ARITHMETIC | {Op.NARROW, Op.STORE, Op.FCMP, Op.NEG}
@@ -41,14 +42,24 @@ def _used_as_float(graph: Graph, node: Node) -> bool:
     return any(user.op in _FLOAT_USES or (user.op is Op.SELECT and _used_as_float(graph, user)) for user in users)
 
 
+def _magic_left_in(amount: Node) -> int:
+    """The rounding constant need not be taken off an integer whose high bits are about to be dropped."""
+    added = 0
+    while amount.op in (Op.IADD, Op.ISUB) and (word := constant(amount.args[1])) is not None:
+        added, amount = added + (word if amount.op is Op.IADD else -word), amount.args[0]
+    biased = amount.op in (Op.FADD, Op.FMAD) and any(is_magic(constant(arg)) for arg in amount.args)
+    return MAGIC if biased and abs(to_signed(added & MASK)) < 1 << 16 else 0
+
+
 def _hazard(node: Node, source: Node | None, amount: Node, relative: bool, writer: str) -> Hazard:
+    offset = _magic_left_in(amount)
     # A constant source only supplies the fraction of a power of two.
     live: Callable[[Values], Lanes] = lambda values: True  # noqa: E731
     if source is not None and (relative or source.op is not Op.CONST):
         live = lambda values: exponent(values[source]) - 1 < 254  # noqa: E731
 
     def field(values: Values) -> Ints:
-        wanted: Ints = values[amount].view(np.int32).astype(np.int64)
+        wanted: Ints = (values[amount] - offset).view(np.int32).astype(np.int64)
         return wanted + exponent(values[source]) if relative and source else wanted
 
     def violated(values: Values) -> Mask:
@@ -64,7 +75,7 @@ def _hazard(node: Node, source: Node | None, amount: Node, relative: bool, write
         )
 
     def safe(ranges: Ranges) -> Mask:
-        low, high = ranges[amount].signed()
+        low, high = (end - offset for end in ranges[amount].signed())
         if relative and source:
             normal: Range = ranges[source] & _NORMAL
             least, most = normal.magnitudes()

@@ -39,6 +39,10 @@ class Rounding(NamedTuple):
         return next((span for span in self.node.origin.chain() if (span.path, span.function) in frames), self.node.span)
 
 
+def is_magic(word: int | None) -> bool:
+    return word is not None and abs((word & MAGNITUDE) - MAGIC) <= _LARGEST_OFFSET
+
+
 def roundings(graph: Graph) -> list[Rounding]:
     found: dict[Node, Rounding] = {}
     for node in graph.of(Op.FADD, Op.FMAD):
@@ -49,10 +53,8 @@ def roundings(graph: Graph) -> list[Rounding]:
         )
         for factors, addend in splits:
             magic = constant(addend)
-            is_magic = magic is not None and abs((magic & MAGNITUDE) - MAGIC) <= _LARGEST_OFFSET
             if (
-                is_magic
-                and magic
+                magic and is_magic(magic)
                 and not any(_bare(factor) in found for factor in factors)
                 and None in map(constant, factors)
             ):

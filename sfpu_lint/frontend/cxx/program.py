@@ -25,6 +25,10 @@ class LimitError(UnsupportedError):
     """Never passed over, even by a tolerant host."""
 
 
+class UndefinedError(UnsupportedError):
+    """A template has no definition for these arguments."""
+
+
 class Host(Protocol):
     """A dialect, and the machine that its operations act on."""
 
@@ -131,7 +135,7 @@ class Function:
         if fault := self.program.host.fault_in(self.cursor):
             raise UnsupportedError(fault)
         if self.definition is None or self.cursor.is_invalid:
-            raise UnsupportedError(f"'{self.name}' has no usable definition")
+            raise (UndefinedError if self.cursor.template and not self.program.host.tolerant else UnsupportedError)(f"'{self.name}' has no usable definition")
         return self.program.compile_body(self)
 
     def call(

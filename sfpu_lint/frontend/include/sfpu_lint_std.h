@@ -133,6 +133,20 @@ template <size_t N> using make_index_sequence = make_integer_sequence<size_t, N>
 template <class A, class B> struct pair { A first; B second; };
 template <class A, class B> constexpr pair<A, B> make_pair(A a, B b) { return {a, b}; }
 
+inline constexpr struct nullopt_t {} nullopt;
+template <class T> struct optional {
+    T item{};
+    bool present = false;
+    constexpr optional() = default;
+    constexpr optional(nullopt_t) {}
+    constexpr optional(T item) : item(item), present(true) {}
+    constexpr bool has_value() const { return present; }
+    constexpr explicit operator bool() const { return present; }
+    constexpr T value() const { return item; }
+    constexpr T operator*() const { return item; }
+    constexpr T value_or(T other) const { return present ? item : other; }
+};
+
 template <class T> struct initializer_list {
     const T* items;
     size_t count;

@@ -38,6 +38,9 @@ extern const uint8_t unpack_num_faces_r_dim[64], unpack_num_faces_c_dim[64];
 #elif __has_include("compute_kernel_api/common_globals.h")
 #include "compute_kernel_api/common_globals.h"
 #endif
+#if __has_include("api/compile_time_args.h")
+#include "api/compile_time_args.h"
+#endif
 #include "cmath_common.h"
 using namespace ckernel;
 #if __has_include("ckernel_sfpu_converter.h")

@@ -1,7 +1,10 @@
 """Finds the entry points that the compute API does not reach, by how a file's functions call each other."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
 
 from sfpu_lint.frontend import text
 from sfpu_lint.frontend.kernels.configuration import Call, Configuration
@@ -61,7 +64,7 @@ def program_configurations(environment: Environment, parsed: Parsed, outline: Ou
             yield Configuration(Call(main.qualified_name, outline.path), pairing="guess")
             continue
         recorder = Recorder(environment, parsed.fault_in)
-        calls = recorder.record(main, [])
+        calls = recorder.record(main, []) or []
         parameters = tuple((f"argument {index}", "unsigned long") for index in recorder.fetched)
         inits: list[Call] = []
         for call in calls:
@@ -83,6 +86,29 @@ def root_configurations(outline: Outline, covered: set[str], only: str | None = 
             function = prototype(cursor)
             if _may_be_entry(cursor, function):
                 yield from _configurations(function, [init for init in inits if _is_callable(init)])
+
+
+def with_guessed_inits(outline: Outline, configuration: Configuration) -> list[Configuration]:
+    """For a call whose init the compute API does not give."""
+    guesses = closest(list(root_configurations(outline, set(), only=configuration.call.name)), configuration.call)
+    simple = (guess.inits for guess in guesses if not any(init.arguments for init in guess.inits))
+    return [configuration, *(replace(configuration, inits=inits) for inits in simple if inits)]
+
+
+def closest(configurations: Sequence[Configuration], call: Call) -> list[Configuration]:
+    """Those of the one call whose template arguments are most like this one's."""
+
+    def likeness(other: Configuration) -> int:
+        ours, theirs = (re.findall(r"[\w:]+", it.function.partition("<")[2]) for it in (call, other.call))
+        return sum(a.rpartition(":")[2] == b.rpartition(":")[2] for a, b in zip(ours, theirs, strict=False))
+
+    best = max(configurations, key=likeness, default=None)
+    return [it for it in configurations if best and it.call == best.call]
+
+
+def _namesakes(function: Prototype, init: Prototype) -> bool:
+    ours, theirs = (set(it.name.rpartition("::")[2].split("_")) - {"", "init", "calculate"} for it in (function, init))
+    return ours == theirs
 
 
 def _may_be_entry(cursor: Cursor, function: Prototype) -> bool:
@@ -110,6 +136,7 @@ def _configurations(function: Prototype, inits: list[Prototype]) -> Iterator[Con
             )
             for choice in choices[:MAX_INITS_TRIED]:
                 before = Call(init.instance(choice), init.path, tuple(f"p{joint.index(it)}" for it in needed))
-                pairing = "name" if init is nearest and len(choices) == 1 else "guess"
+                named = init is nearest and len(choices) == 1 and (not is_vendor_kernel(init.path) or _namesakes(function, init))
+                pairing = "name" if named else "guess"
                 yield Configuration(call, (before,), tuple(joint), pairing, wide, approximate)
         yield Configuration(call, (), tuple(parameters), "guess", wide, approximate)

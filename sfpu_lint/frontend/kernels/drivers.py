@@ -49,7 +49,7 @@ class Drivers:
     def __init__(
         self,
         environment: Environment,
-        path: str,
+        includes: Sequence[str],
         configurations: Sequence[Configuration],
         macros: tuple[str, ...],
         overlay: Mapping[str, bytes],
@@ -58,7 +58,7 @@ class Drivers:
         parser = parser_for(environment)
         if any(parser.prelude_mentions(macro, overlay) for macro in macros):
             parser = parser_for(environment._replace(defines=environment.defines + macros))
-        paths = dict.fromkeys([path, *(init.path for it in configurations for init in it.inits if init.path)])
+        paths = dict.fromkeys([*includes, *(init.path for it in configurations for init in it.inits if init.path)])
         head = [*(f"#define {macro} 1" for macro in macros), *map(include_line, paths), NAMESPACES]
         pending = list(dict.fromkeys(map(_driver, configurations)))
         self._rejected: dict[str, str] = {}

@@ -90,6 +90,9 @@ class Index:
         names = {name for name in self.procedures(path) if "init" not in name}
         if names:
             return [other for other in self.users(names, self.kernels) if other != path]
+        return self.includers(path)
+
+    def includers(self, path: str) -> list[str]:
         name = Path(path).name
         return [
             other for other, content in self.kernels.items() if any(it.endswith(name) for it in text.includes(content))

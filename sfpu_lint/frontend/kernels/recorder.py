@@ -31,18 +31,24 @@ class Recorder(SfpiHost):
         self.tree = environment.tree
         self.calls: list[Call] = []
         self.entry = entry
+        self.damaged = False
         self.arguments: dict[Call, list[Any]] = {}
         self.fetched: list[Any] = []
 
-    def record(self, function: Cursor, arguments: list[Any]) -> list[Call]:
-        """Each distinct call, in order."""
+    def record(self, function: Cursor, arguments: list[Any]) -> list[Call] | None:
+        """Each distinct call, in order. None if a compile error may have removed some."""
         self.restart(dst_32bit=True)
-        self.calls = []
+        self.calls, self.damaged = [], False
         try:
             self.program.function(function).run(None, None, arguments)
         except UnsupportedError:
-            return []
-        return list(dict.fromkeys(self.calls))
+            return None
+        return None if self.damaged else list(dict.fromkeys(self.calls))
+
+    def fault_in(self, definition: Cursor) -> str | None:
+        fault = super().fault_in(definition)
+        self.damaged |= bool(fault) and "sfpu" in definition.text.lower()
+        return fault
 
     def intrinsic(self, function: Function) -> Intrinsic | None:
         if function.name in _RUNTIME_ARGUMENTS:
@@ -76,7 +82,7 @@ class Recorder(SfpiHost):
             else:
                 start = len(self.calls)
                 function.run(None, None, [])
-                made.append(self.calls[start:])
+                made.extend([] if self.damaged else [self.calls[start:]])
 
         return call
 

@@ -9,7 +9,7 @@ from sfpu_lint.errors import SfpuLintError, UnsupportedError
 from sfpu_lint.frontend.cxx.scalars import literal
 from sfpu_lint.frontend.kernels.arguments import Arguments, usual
 from sfpu_lint.frontend.kernels.configuration import Call, Configuration, substituted
-from sfpu_lint.frontend.kernels.discovery import program_configurations, root_configurations
+from sfpu_lint.frontend.kernels.discovery import closest, program_configurations, root_configurations
 from sfpu_lint.frontend.kernels.drivers import Chooser, Drivers
 from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.kernels.recorder import Recorder
@@ -55,7 +55,7 @@ def requested(
         if init is not None:
             alternatives = [replace(alternatives[0], inits=_inits(init, source, homes), pairing="caller")]
         alternatives = [replace(it, dst_32bit=dst_32bit) for it in alternatives]
-        drivers = Drivers(source.environment, source.path, alternatives, macros, source.overlay)
+        drivers = Drivers(source.environment, source.includes, alternatives, macros, source.overlay)
         return with_best_init(drivers, alternatives, source.span_of(name), choose)[0]
     except UnsupportedError as error:
         raise SfpuLintError(f"{source.path}: cannot run {call}: {error}") from None
@@ -69,7 +69,7 @@ def _explicit(
     source: Source, code: str, known: list[Configuration], guesses: list[Configuration]
 ) -> list[Configuration]:
     """The call as the compiler resolves it, with the inits that go with those template arguments."""
-    lines = [include_line(source.path), NAMESPACES, f"void drive() {{ {' '.join(code.splitlines())}; }}"]
+    lines = [*map(include_line, source.includes), NAMESPACES, f"void drive() {{ {' '.join(code.splitlines())}; }}"]
     parsed = parser_for(source.environment).parse(lines, source.overlay)
     if parsed.rejected:
         raise UnsupportedError(describe(next(iter(parsed.rejected.values()))))
@@ -81,8 +81,7 @@ def _explicit(
         ]
     call = calls[-1]
     paired = [it for it in known if it.call.function == call.function]
-    similar = sorted(known or guesses, key=lambda it: -_likeness(it.call.function, call.function))
-    chosen = paired[:1] or [it for it in similar if it.call == similar[0].call]
+    chosen = paired[:1] or closest(known or guesses, call)
     values = recorder.arguments[call]
     names = [
         (f"argument {index}", "float" if isinstance(value, float) else "unsigned long")
@@ -114,11 +113,6 @@ def _with_arguments(
         approximate=like.approximate
         and (paired or bool(APPROXIMATE.search(like.call.function)) or "true" in call.function.partition(",")[0]),
     )
-
-
-def _likeness(a: str, b: str) -> int:
-    first, second = (re.findall(r"\w+", it.partition("<")[2]) for it in (a, b))
-    return sum(x == y for x, y in zip(first, second, strict=False))
 
 
 def _inits(code: str, source: Source, homes: Mapping[str, str]) -> tuple[Call, ...]:

@@ -108,13 +108,14 @@ def _record(
         passed = ", ".join(f"p{position}" for position in range(len(use.parameters)))
         lines.append(f"void drive{index}({declared}) {{ {use.instance}({passed}); }}")
     parsed = parser_for(environment).parse(lines, overlay)
-    recorder, calls = Recorder(environment), {}
+    recorder, calls = Recorder(environment, parsed.fault_in), {}
     for line, use in enumerate(uses, first):
         if line not in parsed.rejected:
             arguments = [
                 Runtime(1.0 if type == "float" else 1, f"p{index}") for index, (_, type) in enumerate(use.parameters)
             ]
-            calls[use] = recorder.record(parsed.unit.cursor_on(DRIVER, line), arguments)
+            if (made := recorder.record(parsed.unit.cursor_on(DRIVER, line), arguments)) is not None:
+                calls[use] = made
     return calls
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend import text
+from sfpu_lint.frontend.cxx.program import UndefinedError
 from sfpu_lint.frontend.kernels.configuration import Configuration
-from sfpu_lint.frontend.kernels.discovery import Outline, program_configurations, root_configurations
+from sfpu_lint.frontend.kernels.discovery import Outline, program_configurations, root_configurations, with_guessed_inits
 from sfpu_lint.frontend.kernels.drivers import Chooser, Drivers, NoKernelError, RejectedError
 from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.libclang import Cursor
@@ -42,10 +43,12 @@ class Unit:
 class Source:
     """A file, parsed once to see what it holds."""
 
-    def __init__(self, environment: Environment, path: str, overlay: Mapping[str, bytes]) -> None:
+    def __init__(self, environment: Environment, path: str, overlay: Mapping[str, bytes], includer: str | None = None) -> None:
+        """An `includer` goes first, for a file that does not compile by itself."""
+        self.includes = [includer, path] if includer else [path]
         self.environment, self.path, self.overlay = environment, path, overlay
         text.read(path, overlay)
-        self.parsed = parser_for(environment).parse([include_line(path)], overlay)
+        self.parsed = parser_for(environment).parse(map(include_line, self.includes), overlay)
         self.outline = Outline(self.parsed, path)
         self.spans: dict[str, Span] = {}
         # The last line of each procedure, in order.
@@ -91,15 +94,16 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
         name: EntryPoint(source.span_of(name), failures=errors[:1]) for name in sorted(lost) if name not in entries
     }
     switches = source.switches()
+    options = {it: with_guessed_inits(outline, it) if it.pairing == "guess" and not it.inits else [it] for it in configurations}
 
     def lower(macros: tuple[str, ...]) -> Drivers:
         wanted = [
             [it for it in group if it.dst_32bit is not False or FP32_INPUT not in macros]
             for group in (configurations, guessed)
         ]
-        drivers = Drivers(environment, source.path, wanted[0] + wanted[1], macros, source.overlay)
+        drivers = Drivers(environment, source.includes, [*(it for key in wanted[0] for it in options[key]), *wanted[1]], macros, source.overlay)
         for configuration in wanted[0]:
-            _lower(drivers, [configuration], entries[configuration.call.name], choose, macros)
+            _lower(drivers, options[configuration], entries[configuration.call.name], choose, macros)
         for alternatives in _by_call(wanted[1]):
             _lower(drivers, alternatives, entries[alternatives[0].call.name], choose, macros)
         return drivers
@@ -139,6 +143,9 @@ def _lower(
         entry.rejections.append(str(error))
         return
     except UnsupportedError as error:
+        if alternatives[0].pairing != "caller" and isinstance(error, UndefinedError):
+            entry.rejections.append(str(error))
+            return
         # A macro may need company that only its own build provides.
         if not (macros and drivers.parsed.fatal):
             entry.failures.append(str(error))

@@ -24,6 +24,7 @@ from sfpu_lint.frontend.libclang.native import Extent, Location, String, bind, t
 _NEXT_SIBLING, _DESCEND = 1, 2
 _EVALUATED_INT, _EVALUATED_FLOAT = 1, 2
 _STATIC_STORAGE = 3
+_EXTERNAL_LINKAGE = 4
 _INVALID_KINDS = range(70, 74)
 
 
@@ -193,6 +194,16 @@ class Cursor(Structure):
         return _present(_specialised(self))
 
     @property
+    def overloads(self) -> list[Cursor]:
+        """What a name that is resolved only on instantiation may mean."""
+        return [_overload(self, index) for index in range(_overload_count(self))]
+
+    @property
+    def is_external(self) -> bool:
+        """Whether other translation units can name it."""
+        return bool(_linkage(self) == _EXTERNAL_LINKAGE)
+
+    @property
     def initializer(self) -> Cursor | None:
         return _present(_initializer(self))
 
@@ -296,6 +307,9 @@ _referenced = bind("getCursorReferenced", Cursor, Cursor)
 _definition = bind("getCursorDefinition", Cursor, Cursor)
 _semantic_parent = bind("getCursorSemanticParent", Cursor, Cursor)
 _specialised = bind("getSpecializedCursorTemplate", Cursor, Cursor)
+_overload_count = bind("getNumOverloadedDecls", c_uint, Cursor)
+_overload = bind("getOverloadedDecl", Cursor, Cursor, c_uint)
+_linkage = bind("getCursorLinkage", c_int, Cursor)
 _initializer = bind("Cursor_getVarDeclInitializer", Cursor, Cursor)
 _is_definition = bind("isCursorDefinition", c_uint, Cursor)
 _is_invalid = bind("isInvalidDeclaration", c_uint, Cursor)

@@ -27,8 +27,8 @@ _UNITS = {
 _FIRST_TEMPLATE_REGISTER = 12
 _NEVER_TEMPLATES = ("SFPCONFIG", "SFPLOADMACRO", "SFPLOAD", "SFPLOADI")
 _TEMPLATES_DISABLED = 1 << 1
-# NOP, DMANOP, STALLWAIT and SETC16 take a cycle and change nothing that a lane can see.
-_IDLE_OPCODES = frozenset({0x02, 0x60, 0xA2, 0xB2})
+# NOP, DMANOP, STALLWAIT, the semaphore instructions and SETC16 take a cycle and change nothing that a lane can see.
+_IDLE_OPCODES = frozenset({0x02, 0x60, 0xA2, 0xA3, 0xA4, 0xA5, 0xA6, 0xB2})
 
 
 class Word(NamedTuple):

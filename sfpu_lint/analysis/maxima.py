@@ -1,0 +1,78 @@
+"""Recognises a maximum, however it is written, and a difference from one."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from sfpu_lint.graph import Node, Op
+from sfpu_lint.graph.ops import COMPLEMENT, MIRROR
+
+# A value that passes through these is the same value, scaled or shifted.
+_LINEAR = (Op.CONVERT, Op.NEG, Op.FMUL, Op.FADD, Op.FMAD, Op.FDIV, Op.OPAQUE, Op.SELECT, Op.MIN)
+
+
+def operands(node: Node) -> tuple[Node, ...]:
+    """Those whose value, and not only whose order, goes into the result."""
+    return node.args[1:] if node.op is Op.SELECT else node.args
+
+
+def upstream(roots: Iterable[Node], through: Callable[[Node], bool] = lambda _: True) -> list[Node]:
+    """The roots, and the values that flow into them by way of nodes that `through` admits. Operands come first."""
+    seen = set(roots)
+    pending = list(seen)
+    while pending:
+        node = pending.pop()
+        fresh = [arg for arg in operands(node) if arg not in seen] if through(node) else []
+        seen.update(fresh)
+        pending += fresh
+    return sorted(seen, key=lambda node: node.serial)
+
+
+def unconverted(node: Node) -> Node:
+    while node.op is Op.CONVERT:
+        node = node.args[0]
+    return node
+
+
+def is_maximum(node: Node) -> bool:
+    """MAX, or a select that takes a value where a comparison has found it the greater."""
+    if node.op is not Op.SELECT:
+        return node.op is Op.MAX
+    taken = unconverted(node.args[1])
+    return any(
+        _same(unconverted(side), taken) and relation in (">", ">=")
+        for comparison, holds in _comparisons(node.args[0])
+        for side, relation in zip(comparison.args, (holds, MIRROR[holds]), strict=True)
+    )
+
+
+def _same(a: Node, b: Node, depth: int = 6) -> bool:
+    """A macro such as MAX(a, b) computes its operands twice."""
+    if a is b or not depth or a.op is not b.op or a.attr != b.attr or a.op in (Op.INPUT, Op.CHOICE):
+        return a is b
+    return len(a.args) == len(b.args) and all(_same(x, y, depth - 1) for x, y in zip(a.args, b.args, strict=True))
+
+
+def _comparisons(predicate: Node, holds: bool = True, depth: int = 6) -> Iterator[tuple[Node, str]]:
+    if predicate.op in (Op.FCMP, Op.ORDER):
+        yield predicate, predicate.attr if holds else COMPLEMENT[predicate.attr]
+    elif depth and predicate.op in (Op.BOTH, Op.EITHER, Op.UNLESS):
+        for part in predicate.args:
+            yield from _comparisons(part, holds != (predicate.op is Op.UNLESS), depth - 1)
+
+
+def signs_of_maxima(nodes: Iterable[Node], seeds: Iterable[Node] = ()) -> dict[Node, int]:
+    """For each node that holds a maximum, scaled or shifted: 1, or -1 if it is negated. `seeds` are maxima too."""
+    signs = dict.fromkeys(seeds, 1)
+    for node in nodes:
+        if is_maximum(node):
+            signs[node] = 1
+        elif node.op in _LINEAR:
+            parts = node.args[:1] if node.op is Op.FDIV else operands(node)
+            if sign := next((signs[part] for part in reversed(parts) if part in signs), 0):
+                flips = node.op is Op.NEG or (node.op is Op.FMUL and any(map(_is_negative, node.args)))
+                signs[node] = -sign if flips else sign
+    return signs
+
+
+def _is_negative(node: Node) -> bool:
+    node = unconverted(node)
+    return bool(node.op is Op.REAL and node.attr < 0)
