@@ -1,0 +1,74 @@
+"""A softmax gives NaN on a row that is masked throughout.
+
+When every element of a row is `-inf`, so is its maximum, and `exp(v - max)` computes `-inf - -inf`, which is NaN.
+Seeding the maximum with a finite number only moves the fault: every exponential is then 0, and so is the sum that the
+row is divided by. Padding makes such rows, and in fp16 so does a mask of -1e9 (see `half-overflow`).
+
+A test of the maximum or of the sum repairs it. So does a clamp on the difference, but only one that discards NaN:
+`fmax(d, -80)` does and `std::max(d, -80)` does not. `sycl::max` does in practice, but SYCL 2020 forbids NaN as its
+operand, so a softmax that relies on it gets a note.
+
+It is an error where `-inf`, or a second array such as a mask, visibly goes into the row, and otherwise a warning.
+
+Bad:
+
+```cpp
+#include <cmath>
+
+void softmax(const float* x, const float* mask, float* y, int n) {
+    float top = -INFINITY, sum = 0;
+    for (int i = 0; i < n; ++i) top = std::fmax(top, x[i] + mask[i]);
+    for (int i = 0; i < n; ++i) sum += y[i] = std::exp(x[i] + mask[i] - top);
+    for (int i = 0; i < n; ++i) y[i] /= sum;
+}
+```
+
+Good:
+
+```cpp
+#include <cmath>
+
+void softmax(const float* x, const float* mask, float* y, int n) {
+    float top = -INFINITY, sum = 0;
+    for (int i = 0; i < n; ++i) top = std::fmax(top, x[i] + mask[i]);
+    if (top == -INFINITY) top = 0;
+    for (int i = 0; i < n; ++i) sum += y[i] = std::exp(x[i] + mask[i] - top);
+    for (int i = 0; i < n; ++i) y[i] = sum > 0 ? y[i] / sum : 0;
+}
+```
+"""
+
+import math
+from collections.abc import Iterator
+
+from sfpu_lint.analysis.softmax import Hazard, Softmax
+from sfpu_lint.checks.findings import Finding, Related, Severity, Site
+from sfpu_lint.graph import Op
+from sfpu_lint.graph.routine import Routine
+from sfpu_lint.hardware.ieee import IEEE
+
+RULE = "masked-softmax"
+
+
+def check_scalar(routine: Routine) -> Iterator[Finding | Site]:
+    for hazard in Softmax(routine).hazards():
+        yield Site(RULE, hazard.span, IEEE, "unproven" if hazard.clamp else hazard.verdict)
+        if hazard.verdict == "refuted":
+            yield _finding(hazard)
+
+
+def _finding(hazard: Hazard) -> Finding:
+    severity: Severity = "note" if hazard.clamp else "error" if hazard.mask and not hazard.assumptions else "warning"
+    steps = (
+        (hazard.mask, "the mask enters the row here"),
+        (hazard.maximum, "the maximum of the row"),
+        (hazard.exponentials[0] if hazard.node.op is Op.FDIV else None, "every exponential is 0"),
+        (hazard.clamp, "this need not discard NaN"),
+    )
+    related = tuple(Related(node.span, label) for node, label in steps if node and node.span.line != hazard.span.line)
+    facts = {
+        "fault": "clamp" if hazard.clamp else "sum" if hazard.node.op is Op.FDIV else "difference",
+        "rows": hazard.rows,
+        "result": "NaN" if math.isnan(hazard.result) else f"{hazard.result:+}",
+    }
+    return Finding(RULE, severity, hazard.span, (IEEE,), related, facts=facts, assumptions=tuple(hazard.assumptions))

@@ -1,0 +1,227 @@
+"""Calls: finding the callee, also where clang has not, and inlining it."""
+
+import inspect
+from dataclasses import replace
+from typing import Any
+
+from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
+from sfpu_lint.frontend.scalar import library, shapes
+from sfpu_lint.frontend.scalar.arithmetic import converted, is_real
+from sfpu_lint.frontend.scalar.expressions import FUNCTIONS, element, infix, last_name, load, owner_of, stripped, unary
+from sfpu_lint.frontend.scalar.functions import body_of, candidates, definition_of, members_named, parameters_of
+from sfpu_lint.frontend.scalar.machine import PLACES, VALUES, Frame, Machine, lowers
+from sfpu_lint.frontend.scalar.objects import aggregate, blank_record, sequence
+from sfpu_lint.frontend.scalar.parser import MISSING, is_library
+from sfpu_lint.frontend.scalar.shapes import shape
+from sfpu_lint.frontend.scalar.values import FIRST, ZERO, Blob, Buffer, Cell, Closure, Element, Int, Place, Pointer, Record
+
+MAX_CALL_DEPTH = 24
+
+
+@lowers(VALUES, Kind.CALL)
+def _call_value(m: Machine, cursor: Cursor) -> Any:
+    return load(m, _call(m, cursor), cursor)
+
+
+@lowers(PLACES, Kind.CALL)
+def _call(m: Machine, cursor: Cursor) -> Place:
+    operands, arguments, callee = cursor.operands, cursor.arguments, cursor.referenced
+    if shape(cursor.type) in (shapes.INT, shapes.BOOL) and isinstance(constant := cursor.evaluate(), int):
+        return Cell(Int(constant))
+    if callee and callee.kind == Kind.CONSTRUCTOR:
+        return Cell(_construct(m, cursor, callee, arguments), m.live)
+    if not operands or len(operands) == len(arguments) or (not arguments and _names_type(cursor)):
+        return Cell(_make(m, cursor, operands), m.live)
+    target = stripped(operands[0])
+    is_resolved = callee is not None and callee.kind in FUNCTIONS
+    name = cursor.spelling or (callee.spelling if callee else "")
+    if name.startswith("operator") and target.kind != Kind.MEMBER_EXPR or (name.startswith("operator") and len(operands) > 1):
+        return _operator(m, cursor, name, callee if is_resolved else None, arguments)
+    if target.kind == Kind.MEMBER_EXPR and not (target.referenced and target.referenced.kind == Kind.FIELD):
+        return _method(m, cursor, target, callee if is_resolved else None, arguments)
+    if not is_resolved and target.kind == Kind.DECL_REF:
+        callee = _best(candidates(target), len(arguments))
+    if callee is None or callee.kind not in FUNCTIONS:
+        is_dependent = target.kind == Kind.DECL_REF and (target.referenced is None or target.referenced.kind == Kind.OVERLOADED_DECL_REF)
+        function = Cell(None) if is_dependent else m.place(target)
+        return _object_call(m, cursor, function, last_name(target), arguments)
+    return _invoke(m, cursor, callee, None, arguments, explicit=target.operands)
+
+
+def _names_type(cursor: Cursor) -> bool:
+    return cursor.children[0].kind in (Kind.TYPE_REF, Kind.TEMPLATE_REF)
+
+
+def _best(functions: list[Cursor], count: int) -> Cursor | None:
+    """In a template nothing has chosen an overload yet. Rows hold floats, so one that takes floats is the likeliest."""
+
+    def misfit(function: Cursor) -> tuple[int, bool, int]:
+        kinds = [shape(parameter.type) for parameter in parameters_of(function)]
+        strangers = sum(kind in (shapes.RECORD, shapes.INT, shapes.VIEW, "fp16") for kind in kinds[:1])
+        return strangers, is_library(function.position.path) and body_of(function) is not None, len(kinds)
+
+    def fits(function: Cursor) -> bool:
+        parameters = parameters_of(function)
+        is_variadic = function.position.path == MISSING or (parameters and "..." in parameters[-1].type.spelling)
+        return bool(is_variadic) or sum(not parameter.initializer for parameter in parameters) <= count <= len(parameters)
+
+    return min(filter(fits, functions), key=misfit, default=None)
+
+
+def _make(m: Machine, cursor: Cursor, operands: list[Cursor]) -> Any:
+    """`T()`, `T(x)` for a type that is not known yet, or an elided copy."""
+    to = shape(cursor.type)
+    if to in (shapes.CONTAINER, shapes.VIEW):
+        return sequence(m, to, [m.value(operand) for operand in operands])
+    if not operands and _names_type(cursor) if cursor.children else False:
+        named = cursor.children[0].referenced
+        if named and (operator := _best(members_named(named, "operator()"), 2)):
+            return Closure(operator)
+    return aggregate(m, cursor.type, operands)
+
+
+def _construct(m: Machine, cursor: Cursor, constructor: Cursor, arguments: list[Cursor]) -> Any:
+    to, definition = shape(cursor.type), definition_of(constructor)
+    if definition and not constructor.is_defaulted:
+        this = Cell(blank_record(m, cursor.type), m.live)
+        inline(m, definition, this, _places(m, definition, arguments), cursor)
+        return this.value
+    values = [m.value(argument) for argument in arguments]
+    if to in (shapes.CONTAINER, shapes.VIEW):
+        return sequence(m, to, values)
+    if to in shapes.REALS:
+        m.locate(cursor)
+        return [converted(m, value, to, shape(item.type)) for value, item in zip(values, arguments, strict=True)][0] if values else None
+    return m.copied(values[0]) if values else FIRST if to == shapes.THREAD else blank_record(m, cursor.type)
+
+
+def _operator(m: Machine, cursor: Cursor, name: str, callee: Cursor | None, arguments: list[Cursor]) -> Place:
+    symbol = name.removeprefix("operator")
+    if symbol == "()":
+        function = m.place(arguments[0])
+        if callee and definition_of(callee):
+            return _invoke(m, cursor, callee, function, arguments[1:])
+        return _object_call(m, cursor, function, last_name(stripped(arguments[0])), arguments[1:])
+    if callee and definition_of(callee) and not callee.is_defaulted:
+        is_member = callee.kind == Kind.METHOD
+        return _invoke(m, cursor, callee, m.place(arguments[0]) if is_member else None, arguments[is_member:])
+    if symbol == "[]":
+        return element(m, m.place(arguments[0]), m.value(arguments[1]))
+    if symbol == "->" or (symbol == "*" and len(arguments) == 1):
+        return m.place(arguments[0]) if symbol == "->" else m.at(m.value(arguments[0]))
+    if len(arguments) == 1 or symbol in ("++", "--"):
+        return Cell(unary(m, cursor, symbol, arguments[0]))
+    if symbol == "<<" and shape(arguments[0].type) == shapes.OTHER:
+        m.escape(m.value(arguments[1]))  # a stream
+        return m.place(arguments[0])
+    return Cell(infix(m, cursor, symbol, *arguments))
+
+
+def _method(m: Machine, cursor: Cursor, member: Cursor, callee: Cursor | None, arguments: list[Cursor]) -> Place:
+    owner, name = owner_of(m, member), callee.spelling if callee else last_name(member)
+    if callee is None and member.operands:
+        callee = _best(members_named(shapes.bare(member.operands[0].type).declaration, name), len(arguments))
+    elif callee is None and m.active:
+        callee = _best(members_named(m.entered[m.active[-1]].parent, name), len(arguments))
+    if callee and definition_of(callee):
+        return _invoke(m, cursor, callee, owner, arguments)
+    if callee and callee.kind == Kind.CONVERSION:
+        return Cell(owner.value)
+    places = [m.place(argument) for argument in arguments]
+    m.locate(cursor)
+    known = library.method(library.Call(m, shape(cursor.type), ""), name, owner, [place.value for place in places])
+    return known or _unknown(m, cursor, name, places)
+
+
+def _object_call(m: Machine, cursor: Cursor, function: Place, name: str, arguments: list[Cursor]) -> Place:
+    if isinstance(closure := function.value, Closure):
+        return _invoke(m, cursor, closure.definition, function, arguments)
+    return _unknown(m, cursor, name, [m.place(argument) for argument in arguments])
+
+
+def _invoke(m: Machine, cursor: Cursor, callee: Cursor, this: Place | None, arguments: list[Cursor], explicit: list[Cursor] | None = None) -> Place:
+    definition = definition_of(callee)
+    if definition and definition.identity not in m.active and len(m.active) < MAX_CALL_DEPTH:
+        places = _places(m, definition, arguments)
+        parameters = (child for child in definition.children if child.kind == Kind.TEMPLATE_VALUE_PARAMETER)
+        bound = {parameter.identity: m.place(argument) for parameter, argument in zip(parameters, explicit or (), strict=False)}
+        return inline(m, definition, this, places, cursor, bound)
+    # Passed through `...`, a float is promoted, but the unknown function may well take it by reference.
+    places = [m.place(stripped(argument) if callee.position.path == MISSING else argument) for argument in arguments]
+    m.locate(cursor)
+    meaning = library.intrinsic(callee.spelling)
+    scope = callee.qualified_name.rpartition("::")[0] or "unknown" * (callee.position.path == MISSING)
+    values = (library.Call(m, shape(cursor.type), scope), *(place.value for place in places))
+    if definition is None and meaning and _accepts(meaning, values):
+        return Cell(meaning(*values))
+    return _unknown(m, cursor, callee.spelling, places)
+
+
+def _accepts(meaning: Any, arguments: tuple[Any, ...]) -> bool:
+    try:
+        inspect.signature(meaning).bind(*arguments)
+    except TypeError:
+        return False
+    return True
+
+
+def _places(m: Machine, definition: Cursor, arguments: list[Cursor]) -> list[Place]:
+    places: list[Place] = []
+    for position, parameter in enumerate(parameters_of(definition)):
+        argument = arguments[position] if position < len(arguments) else None
+        if argument is None or (argument.kind == Kind.UNEXPOSED_EXPR and not argument.children and argument.evaluate() is None):
+            argument = parameter.initializer
+        if argument is None:
+            places.append(Cell(Blob(parameter.spelling)))
+        elif shapes.is_reference(parameter.type):
+            places.append(m.place(argument))
+        else:
+            value, to, source = m.copied(m.value(argument)), shape(parameter.type), shape(argument.type)
+            if to == "fp16":
+                m.locate(argument)
+            places.append(Cell(converted(m, value, to, source) if to in shapes.REALS else value, m.live))
+    return places
+
+
+def inline(m: Machine, definition: Cursor, this: Place | None, arguments: list[Place], call: Cursor | None, bound: dict[int, Place] | None = None) -> Place:
+    if call:
+        m.locate(call)
+    caller, entry, mark, depth = m.frame, m.live, len(m.jumps), m.loop_depth
+    in_library, origin = is_library(definition.position.path), m.origin if call else None
+    frame = Frame(definition.spelling, origin, in_library, this=this)
+    if this and isinstance(this.value, Closure) and this.value.frame:
+        frame = replace(this.value.frame, caller=origin, is_library=in_library, variables=dict(this.value.frame.variables), result=None)
+    frame.returns_place = shapes.is_reference(definition.result_type)
+    frame.variables.update(bound or {})
+    frame.variables.update(zip((parameter.identity for parameter in parameters_of(definition)), arguments, strict=False))
+    m.frame, m.entered[definition.identity] = frame, definition
+    m.active.append(definition.identity)
+    if definition.kind == Kind.CONSTRUCTOR and this:
+        children = definition.children
+        for member, initialiser in zip(children, children[1:], strict=False):
+            if member.kind == Kind.MEMBER_REF and initialiser.is_expression:
+                m.member(this, member.spelling).value = m.copied(m.value(initialiser))
+    m.run(definition.children[-1])
+    m.active.pop()
+    m.frame, m.loop_depth = caller, depth
+    m.resume(entry, mark, "return")
+    return frame.result if isinstance(frame.result, Cell | Element) else Cell(frame.result, m.live)
+
+
+def _unknown(m: Machine, cursor: Cursor, name: str, arguments: list[Place]) -> Place:
+    """Code that is out of sight may fill the local arrays that it is given, and look at everything."""
+    values = [place.value for place in arguments]
+    floats = [m.real(value) for value in values if is_real(value)]
+    result = m.unknown(cursor, f"'{name}' has no definition in sight", *floats)
+    for value in values:
+        # What it does with a float is judged where its result goes.
+        if isinstance(value, Pointer) or cursor.type.kind == TypeKind.VOID:
+            m.escape(value)
+        if isinstance(value, Pointer) and isinstance(value.target, Cell):
+            m.store(value.target, m.unknown(cursor, result.name, value.target.value))
+        elif isinstance(value, Pointer) and isinstance(value.target, Buffer) and value.target.written:
+            place = m.at(value)
+            m.store(place, m.real(m.unknown(cursor, result.name, place.value)))
+    if not floats and any(isinstance(value, Pointer | Blob | Record) for value in values) and values != [ZERO]:
+        return Cell(Blob(f"{name}()", is_element=True))  # a load
+    return Cell(result)

@@ -1,0 +1,49 @@
+"""What libclang knows of functions, whether they are plain, instantiated, templates or lambdas."""
+
+from sfpu_lint.frontend.libclang import Cursor, Kind
+from sfpu_lint.frontend.scalar.expressions import FUNCTIONS, last_name
+
+CLASSES = (Kind.STRUCT, Kind.CLASS, Kind.CLASS_TEMPLATE, Kind.PARTIAL_SPECIALISATION)
+
+
+def body_of(function: Cursor) -> Cursor | None:
+    children = function.children
+    return children[-1] if children and children[-1].kind in (Kind.COMPOUND, Kind.TRY) else None
+
+
+def definition_of(function: Cursor) -> Cursor | None:
+    """An instance that has no body, because an error stopped its instantiation, falls back on its template."""
+    if function.kind == Kind.LAMBDA:
+        return function
+    for declaration in (function, function.template):
+        definition = declaration and declaration.definition
+        if definition and body_of(definition):
+            return definition
+    return None
+
+
+def parameters_of(function: Cursor) -> list[Cursor]:
+    if function.kind in (Kind.FUNCTION_TEMPLATE, Kind.LAMBDA):
+        return [child for child in function.children if child.kind == Kind.PARAMETER]
+    return function.arguments
+
+
+def members_named(owner: Cursor | None, name: str) -> list[Cursor]:
+    """Nothing for a class that is only declared, and so has its members in specialisations."""
+    owner = owner and (owner.template or owner).definition
+    members = owner.children if owner and owner.kind in CLASSES else []
+    return [member for member in members if member.kind in FUNCTIONS and member.spelling == name]
+
+
+def candidates(name: Cursor) -> list[Cursor]:
+    """The functions that a name in a template may come to mean."""
+    for child in name.children:
+        if child.kind == Kind.OVERLOADED_DECL_REF:
+            found = (overload.referenced or overload for overload in child.overloads)
+            return [function for function in found if function.kind in FUNCTIONS]
+    scopes = (child.referenced for child in name.children if child.kind == Kind.TEMPLATE_REF)
+    return members_named(next(scopes, None), last_name(name))
+
+
+def has_annotation(function: Cursor, word: str) -> bool:
+    return any(child.kind == Kind.ANNOTATION and child.spelling == word for child in function.children)

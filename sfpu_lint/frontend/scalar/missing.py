@@ -1,0 +1,97 @@
+"""Declares the names that absent headers would have declared.
+
+clang drops a statement that uses an undeclared name. Declared as something unknown, the name keeps its statement,
+and the routine records that it was not understood.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+
+from sfpu_lint.frontend.libclang import Diagnostic
+
+UNKNOWN = "::sfpu_lint::unknown"
+_UNDECLARED = re.compile(
+    r"(?:use of undeclared identifier|unknown type name|no (?:template|type|member) named|use of undeclared template) '(\w+)'"
+    r"(?: in (?:namespace|the global)|$|;)"
+)
+_QUALIFIERS = re.compile(rb"(?:\s*::\s*\w+)*")  # read backwards
+_NAME = re.compile(rb"\w+(?:\s*::\s*\w+)*")
+_TEMPLATE_ARGUMENTS = re.compile(rb"\s*<(?!<|=)((?:[^<>;{}&|]|<(?:[^<>;{}]|<[^<>;{}]*>)*>)*)>")
+_KEYWORD = rb"(?:void|float|double|int|bool|auto|unsigned|static|inline|constexpr|struct|class|template|__\w+__)\b"
+_DECORATES = re.compile(rb"\s*(?:" + _KEYWORD + rb"|(?!const\b)[\w:]+[\s*&]+(?!const\b|__restrict)\w+\s*[(=])")
+_DECLARES = re.compile(rb"\s*(?:(?!and\b|or\b)[A-Za-z_{]|[*&]+\s*(?:const\b|__restrict|[,)>]))")
+_POINTER = re.compile(rb"\s*[*&]+\s*\w+\s*[=;]")
+_CAST = re.compile(rb"(?:_cast\s*<|\busing\s+\w+\s*=|\btypedef|\bconst|\bnew)\s*$")
+_FOLLOWS_TYPE = re.compile(rb"(?:\*|\b(?:void|float|double|int))\s*$")
+_VALUE_ARGUMENT = re.compile(rb"\s*(?:\d|true\b|false\b|[A-Z][A-Z_\d]+\s*$)")
+_TEMPLATE_HEADS = ("class...", "auto, auto...", "class, auto, auto...", "auto, class, class...", "class, class, auto, auto...")
+
+
+class Declarations:
+    def __init__(self) -> None:
+        self._lines: dict[str, str] = {}
+
+    def __bytes__(self) -> bytes:
+        return "\n".join([*self._lines.values(), ""]).encode()
+
+    def learn(self, errors: Iterable[Diagnostic], code_of: Callable[[str], bytes]) -> bool:
+        """Whether any name was added. Types come first: without them, declarations that do exist look absent."""
+        types: dict[str, str] = {}
+        values: dict[str, str] = {}
+        for error in errors:
+            if not _UNDECLARED.match(error.message):
+                continue
+            name, before, after = _around(error, code_of(error.position.path))
+            if name and name not in self._lines:
+                if declaration := _type(name, before, after, error.message):
+                    types.setdefault(name, declaration)
+                else:
+                    values.setdefault(name, _value(name, after))
+        self._lines.update(types or values)
+        return bool(types or values)
+
+
+def _around(error: Diagnostic, code: bytes) -> tuple[str, bytes, bytes]:
+    """The whole qualified name, and the text on each side."""
+    offset, missing = error.position.offset, error.message.split("'")[1]
+    qualifiers = _QUALIFIERS.match(code[max(offset - 100, 0) : offset][::-1])
+    start = offset - (qualifiers.end() if qualifiers else 0)
+    written = _NAME.match(code, start)
+    name = re.sub(rb"\s", b"", written[0]).decode() if written else ""
+    if not written or missing not in name.split("::"):
+        # It comes from a macro's body, so there is only the message to go by.
+        return missing if " in " not in error.message else "", b"", b""
+    return name, code[max(start - 100, 0) : start], code[written.end() : written.end() + 300]
+
+
+def _type(name: str, before: bytes, after: bytes, message: str) -> str | None:
+    last = name.rpartition("::")[2]
+    if arguments := _TEMPLATE_ARGUMENTS.match(after):
+        rest = after[arguments.end() :]
+        if not (_DECLARES.match(rest) or re.match(rb"\s*[*&;,>]", rest)):
+            return None
+        flat = re.sub(rb"<.*>|\(.*\)", b"", arguments[1])
+        heads = ("auto = 0" if _VALUE_ARGUMENT.match(argument) else "class = void" for argument in flat.split(b","))
+        return _scoped(name, f"template <{', '.join(heads)}, class...> using {last} = {UNKNOWN};")
+    if last == name and (_DECORATES.match(after) or (_FOLLOWS_TYPE.search(before) and re.match(rb"\s+\w", after))):
+        return f"#define {name}"
+    opens_statement = before.rstrip()[-1:] in (b";", b"{", b"}")
+    if "type name" in message or _DECLARES.match(after) or _CAST.search(before) or (opens_statement and _POINTER.match(after)):
+        return _scoped(name, f"using {last} = {'_Float16' if last in ('half', '__half') else UNKNOWN};")
+    return None
+
+
+def _value(name: str, after: bytes) -> str:
+    last = name.rpartition("::")[2]
+    arguments = _TEMPLATE_ARGUMENTS.match(after)
+    if after[arguments.end() if arguments else 0 :].lstrip().startswith(b"("):
+        return _scoped(name, " ".join(f"template <{head}> {UNKNOWN} {last}(...);" for head in _TEMPLATE_HEADS))
+    if re.match(rb"\s*(?:[\[.]|->|<<\s*[^\d\s(])", after):
+        return _scoped(name, f"extern {UNKNOWN} {last};")
+    # A constant, since it may be an array's size or a template's argument. The lowering does not use its value.
+    return _scoped(name, f"constexpr int {last} = 32;")
+
+
+def _scoped(name: str, declaration: str) -> str:
+    scope = name.rpartition("::")[0]
+    return f"namespace {scope} {{ {declaration} }}" if scope else declaration
