@@ -89,6 +89,7 @@ class Problem(Struct, frozen=True):
 
     path: str
     message: str
+    lost: bool = False  # the tool failed, not the file, so a run without findings must not pass
 
 
 class Report(Struct):

@@ -10,6 +10,7 @@ import click
 from sfpu_lint.checks.registry import all_rules, rule_named
 from sfpu_lint.frontend.options import Options
 from sfpu_lint.hardware.target import ARCHS, WORMHOLE
+from sfpu_lint.runner.cache import default_folder
 from sfpu_lint.runner.settings import Progress, Settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -63,7 +64,7 @@ def settings_from(given: dict[str, Any], progress: Progress = lambda *_: None) -
     selected, ignored = _rule_names(given.get("select", ())), _rule_names(given.get("ignore", ()))
     rules = tuple(name for name in all_rules() if (not selected or name in selected) and name not in ignored)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return Settings(options, rules, given["jobs"] or cores or 1, progress)
+    return Settings(options, rules, given["jobs"] or cores or 1, progress, None if given["no_cache"] else default_folder())
 
 
 def _rule_names(lists: Iterable[str]) -> set[str]:

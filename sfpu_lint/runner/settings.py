@@ -1,12 +1,16 @@
 """What a run was asked to do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from sfpu_lint.checks.findings import Severity
 from sfpu_lint.frontend.options import Options
 
 # Told what is being done, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
+
+TIMEOUT = 120.0
 
 
 @dataclass(frozen=True)
@@ -15,3 +19,9 @@ class Settings:
     rules: tuple[str, ...] = ()
     jobs: int = 1
     progress: Progress = lambda *_: None
+    cache: Path | None = None
+    timeout: float = TIMEOUT  # seconds for one task
+    excluded: Callable[[str], bool] = lambda _: False  # of an absolute path
+    severities: Mapping[str, Severity] = field(default_factory=dict)  # by rule
+    fail_on: str = "error"
+    baseline: str | None = None

@@ -26,4 +26,5 @@ def survey_jobs(tree: Tree, arch: str, paths: tuple[str, ...], options: Options)
         used = sorted(index.called_elsewhere(path)) if path in index.kernels else []
         return Job(path, tree, (arch,), tuple(it for it in known if it.call.path == path), tuple(used), focus)
 
-    return [*(job(path, ()) for path in paths), *(job(path, paths) for path in clients)], [*files, *index.files]
+    jobs = [*(job(path, ()) for path in paths), *(job(path, paths) for path in clients)]
+    return jobs, [*files, *index.files, *map(str, (*tree.kernel_folders(arch), *tree.api_folders))]

@@ -1,19 +1,25 @@
-"""Runs independent pieces of work on all cores."""
+"""Runs independent pieces of work on all cores, unless their results are in the cache."""
 
-import importlib
-from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from typing import Any, NamedTuple
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sfpu_lint.checks.findings import Problem
-from sfpu_lint.errors import SfpuLintError
+from sfpu_lint.frontend.options import Options
+from sfpu_lint.runner.cache import Cache
 from sfpu_lint.runner.settings import Settings
+
+if TYPE_CHECKING:
+    from sfpu_lint.runner.worker import Outcome, Worker
+
+_HEARTBEAT = 1.0  # seconds between updates of the progress bar's clock
 
 
 class Task(NamedTuple):
-    """`function` returns its result and the files that the result depends on.
+    """`function` returns its result and the files that the result depends on. A folder stands for its listing.
 
     It is named as "module:function", so that a process which only hands out work never imports the analysis.
+    Only results made of plain data, named tuples, structs and dataclasses are cached.
     """
 
     path: str  # the file or folder to name if it fails
@@ -22,28 +28,59 @@ class Task(NamedTuple):
 
 
 class Workers:
+    """Processes start when first needed and last until the `with` ends, since they keep compiled preludes and code."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._pool = ProcessPoolExecutor(settings.jobs)
+        self._workers: list[Worker] = []
 
     def __enter__(self) -> "Workers":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        for worker in self._workers:
+            worker.stop()
+        self._workers.clear()
 
     def run(self, activity: str, tasks: Sequence[Task]) -> list[Any]:
         """Each task's result in order, or a Problem in its place."""
-        results = []
-        for result in (map if self.settings.jobs == 1 else self._pool.map)(perform, tasks):
-            results.append(result[0])
+        cache = Cache(self.settings.cache) if self.settings.cache and tasks else None
+        slots = [cache.slot(task.path, task, self._options(task)) for task in tasks] if cache else []
+        results = {index: found[0] for index, slot in enumerate(slots) if (found := slot.load())}
+        missing = deque((index, task) for index, task in enumerate(tasks) if index not in results)
+        for finished in self._performed(missing) if missing else ():
+            for index, (result, files) in finished:
+                results[index] = result
+                if slots and files is not None:
+                    slots[index].store(result, files)
             self.settings.progress(activity, len(results), len(tasks))
-        return results
+        return [results[index] for index in range(len(tasks))]
 
+    def _options(self, task: Task) -> Options:
+        return next((it for it in task.arguments if isinstance(it, Options)), self.settings.options)
 
-def perform(task: Task) -> tuple[Any, list[str]]:
-    module, _, name = task.function.partition(":")
-    try:
-        return getattr(importlib.import_module(module), name)(*task.arguments)  # type: ignore[no-any-return]
-    except SfpuLintError as error:
-        return Problem(task.path, str(error)), []
+    def _performed(self, waiting: deque[tuple[int, Task]]) -> Iterator[list[tuple[int, "Outcome"]]]:
+        """Workers get their next task before the caller sees their last result."""
+        from multiprocessing.connection import wait
+
+        busy: dict[Worker, int] = {}
+        finished: list[tuple[int, Outcome]] = []
+        while True:
+            while waiting and len(busy) < self.settings.jobs:
+                index, task = waiting.popleft()
+                worker = next((it for it in self._workers if it not in busy and it.is_alive), None) or self._hire()
+                worker.begin(task.path, task.function, task.arguments, self.settings.timeout)
+                busy[worker] = index
+            yield finished
+            if not busy:
+                return
+            pause = min(_HEARTBEAT, min(worker.deadline for worker in busy) - time.monotonic())
+            ready = wait([worker.connection for worker in busy], max(pause, 0))
+            over = [it for it in busy if it.connection in ready or it.deadline <= time.monotonic()]
+            finished = [(busy.pop(worker), worker.finish()) for worker in over]
+
+    def _hire(self) -> "Worker":
+        from sfpu_lint.runner.worker import Worker
+
+        self._workers.append(Worker())
+        return self._workers[-1]
