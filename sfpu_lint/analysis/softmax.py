@@ -138,7 +138,7 @@ class _Trial:
     def _failing(self, run: Scenarios) -> Mask:
         node = self.hazard.node
         if node.op is Op.FDIV:
-            vanishes = np.logical_or.reduce([run[term.args[0]] == -np.inf for term in self.hazard.exponentials])
+            vanishes = np.logical_or.reduce([~np.isfinite(run[term.args[0]]) for term in self.hazard.exponentials])
             return run.reached({node: run[self.guard] & vanishes & (run[node.args[1]] == 0)}, self.ends)
         start = {}
         for difference in self.hazard.differences:

@@ -8,7 +8,7 @@ from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 from sfpu_lint.frontend.scalar import library, shapes
 from sfpu_lint.frontend.scalar.arithmetic import converted, is_real
 from sfpu_lint.frontend.scalar.expressions import FUNCTIONS, element, infix, last_name, load, owner_of, stripped, unary
-from sfpu_lint.frontend.scalar.functions import body_of, candidates, definition_of, members_named, parameters_of
+from sfpu_lint.frontend.scalar.functions import body_of, candidates, definition_of, has_annotation, members_named, parameters_of
 from sfpu_lint.frontend.scalar.machine import PLACES, VALUES, Frame, Machine, lowers
 from sfpu_lint.frontend.scalar.objects import aggregate, blank_record, sequence
 from sfpu_lint.frontend.scalar.parser import MISSING, is_library
@@ -16,6 +16,8 @@ from sfpu_lint.frontend.scalar.shapes import shape
 from sfpu_lint.frontend.scalar.values import FIRST, ZERO, Blob, Buffer, Cell, Closure, Element, Int, Place, Pointer, Record
 
 MAX_CALL_DEPTH = 24
+# A launcher picks one of many instances of a kernel by size. Each kernel is also lowered on its own.
+MAX_LAUNCHES = 2
 
 
 @lowers(VALUES, Kind.CALL)
@@ -186,6 +188,10 @@ def _places(m: Machine, definition: Cursor, arguments: list[Cursor]) -> list[Pla
 def inline(m: Machine, definition: Cursor, this: Place | None, arguments: list[Place], call: Cursor | None, bound: dict[int, Place] | None = None) -> Place:
     if call:
         m.locate(call)
+    if call and (m.frame.function == "parallel_for" or has_annotation(definition, "kernel")):
+        m.launches[definition.position] += 1
+        if m.launches[definition.position] > MAX_LAUNCHES:
+            return Cell()
     caller, entry, mark, depth = m.frame, m.live, len(m.jumps), m.loop_depth
     in_library, origin = is_library(definition.position.path), m.origin if call else None
     frame = Frame(definition.spelling, origin, in_library, this=this)
@@ -205,6 +211,8 @@ def inline(m: Machine, definition: Cursor, this: Place | None, arguments: list[P
     m.active.pop()
     m.frame, m.loop_depth = caller, depth
     m.resume(entry, mark, "return")
+    if frame.function == "parallel_for" or has_annotation(definition, "kernel"):
+        m.settle()
     return frame.result if isinstance(frame.result, Cell | Element) else Cell(frame.result, m.live)
 
 

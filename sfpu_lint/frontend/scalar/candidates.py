@@ -36,6 +36,8 @@ def exponentials(code: bytes) -> list[int]:
 def is_candidate(path: str, content: bytes) -> bool:
     has_half = b"alf" in content or b"loat16_t" in content or b"_Float16" in content
     has_infinity = b"INFINITY" in content or b"infinity()" in content
+    if b"ex2.approx" in content:
+        return True
     if not (b"exp" in content or has_half or has_infinity or b"__global__" in content):
         return False
     if has_half and _HALF.search(content) and _HALF.search(text.code_of(content)):

@@ -60,6 +60,7 @@ class _Survey:
                 named = cursor.overloads if cursor.kind == Kind.OVERLOADED_DECL_REF else []
                 if cursor.kind in (Kind.DECL_REF, Kind.CALL) and (target := cursor.referenced) and target.kind in FUNCTIONS:
                     named = [target]
+                uses.has_exponential |= cursor.kind == Kind.ASM and "ex2.approx" in cursor.text
                 uses.has_half = uses.has_half or cursor.type.canonical.kind == TypeKind.FLOAT16
                 for function in named:
                     uses.has_exponential |= bool(EXP_NAME.fullmatch(function.spelling))

@@ -10,6 +10,7 @@ from sfpu_lint.frontend.scalar.objects import aggregate, global_variable
 from sfpu_lint.frontend.scalar.parser import MISSING
 from sfpu_lint.frontend.scalar.shapes import shape
 from sfpu_lint.frontend.scalar.values import NULL, ONE, ZERO, Blob, Cell, Closure, Element, Int, Place, Pointer
+from sfpu_lint.graph import Node, Op
 
 CASTS = (Kind.CSTYLE_CAST, Kind.STATIC_CAST, Kind.FUNCTIONAL_CAST, Kind.CONST_CAST, Kind.REINTERPRET_CAST)
 FUNCTIONS = (Kind.FUNCTION, Kind.METHOD, Kind.FUNCTION_TEMPLATE, Kind.CONSTRUCTOR, Kind.CONVERSION)
@@ -188,7 +189,12 @@ def _subscript(m: Machine, cursor: Cursor) -> Place:
 def element(m: Machine, array: Place, index: Any) -> Place:
     whole = array.value
     if isinstance(whole, Pointer | Blob):
-        return m.at(binary(m, "+", m.pointer(whole), index))
+        place = m.at(binary(m, "+", m.pointer(whole), index))
+        chosen = index.node if isinstance(index, Int) else None
+        if chosen and chosen.op is Op.SELECT and isinstance(place.value, Node | Blob):
+            # The index is an argmax.
+            return Cell(largest) if (largest := m.larger_of_equals(chosen.args[0], place.value)) else place
+        return place
     return array  # a vector, or an index in several dimensions, is modelled by one of its components
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,6 +28,7 @@ from sfpu_lint.frontend.scalar.values import (
 from sfpu_lint.graph import Builder, Node, Op, Origin, Span
 from sfpu_lint.graph.ops import PREDICATES
 from sfpu_lint.graph.routine import Routine, Source
+from sfpu_lint.hardware.ieee import DISCARDS_NAN
 
 MAX_STEPS = 400_000
 # How each kind of cursor is lowered. Other modules add to them.
@@ -68,6 +70,7 @@ class Machine(Builder):
         self.active: list[int] = []  # the functions being inlined
         self.entered: dict[int, Cursor] = {}
         self.globals: dict[int, Place] = {}
+        self.launches: Counter[Hashable] = Counter()
         self.loop_depth = 0
         self.stores: list[tuple[Place, Any]] = []  # with the value that each replaced
         self._unsettled: list[Element] = []
@@ -289,6 +292,8 @@ class Machine(Builder):
         self._unsettled.clear()
 
     def merge(self, condition: Node, then: Any, otherwise: Any) -> Any:
+        if then is otherwise and isinstance(then, Node | Blob) and (larger := self.larger_of_equals(condition, then)):
+            return larger
         if otherwise is None or condition is self.true or then is otherwise:
             return then
         if then is None or condition is self.false:
@@ -311,6 +316,15 @@ class Machine(Builder):
         if kinds <= {Node, Int, Blob}:
             return self.select(condition, self.real(then), self.real(otherwise))
         return then
+
+    def larger_of_equals(self, condition: Node, value: Node | Blob) -> Node | None:
+        """Two elements of a row are one node here, so choosing between them would otherwise leave no trace."""
+        while condition.op in (Op.BOTH, Op.UNLESS):
+            condition = condition.args[-1]
+        node = value if isinstance(value, Node) else value.views.get("real")
+        if node and condition.op is Op.FCMP and condition.attr[0] in "<>" and condition.args == (node, node):
+            return Node(Op.MAX, condition.args, DISCARDS_NAN, condition.origin)
+        return None
 
     def _merged_integers(self, condition: Node, then: Int, otherwise: Int) -> Int:
         if then == otherwise:

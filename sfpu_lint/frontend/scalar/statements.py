@@ -1,5 +1,6 @@
 """Statements. Both arms of a branch run, each under its predicate, and the body of a loop runs once."""
 
+import re
 from collections.abc import Hashable
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ from sfpu_lint.frontend.libclang import Cursor, Kind
 from sfpu_lint.frontend.scalar import shapes
 from sfpu_lint.frontend.scalar.arithmetic import binary, is_real
 from sfpu_lint.frontend.scalar.expressions import element, stripped
+from sfpu_lint.frontend.scalar.library import INTRINSICS, Call
 from sfpu_lint.frontend.scalar.machine import STATEMENTS, Machine, lowers
 from sfpu_lint.frontend.scalar.objects import variable
 from sfpu_lint.frontend.scalar.values import FIRST, Cell, Certainty, Element, Int, Place, Record
@@ -30,7 +32,10 @@ def _try(m: Machine, cursor: Cursor) -> None:
 @lowers(STATEMENTS, Kind.ASM)
 def _assembly(m: Machine, cursor: Cursor) -> None:
     places = [m.place(operand) for operand in cursor.operands]
-    if places and shapes.shape(cursor.operands[0].type) in shapes.REALS:
+    if len(places) == 2 and re.match(r'[^"]*"\s*ex2\.approx[.\w]* %0, ?%1;', cursor.text):
+        m.locate(cursor)
+        m.store(places[0], INTRINSICS["exp2"](Call(m, shapes.shape(cursor.operands[0].type), ""), places[1].value))
+    elif places and shapes.shape(cursor.operands[0].type) in shapes.REALS:
         m.store(places[0], m.not_understood(cursor, "inline assembly", *(place.value for place in places[1:])))
 
 

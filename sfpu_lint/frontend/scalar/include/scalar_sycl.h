@@ -12,6 +12,7 @@ using ::fma, ::abs, ::isnan, ::isinf, ::isfinite, ::signbit, std::bit_cast, std:
 template <class A, class B> sfpu_lint::common<A, B> max(A, B);
 template <class A, class B> sfpu_lint::common<A, B> min(A, B);
 template <class T, class U> T clamp(T v, U low, U high) { return fmin(fmax(v, low), high); }
+template <class T> T pown(T x, int n) { return pow(x, T(n)); }
 template <class T> T mad(T a, T b, T c) { return a * b + c; }
 template <class T> T select(T a, T b, bool p) { return p ? b : a; }
 namespace native {
