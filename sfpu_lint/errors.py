@@ -1,5 +1,8 @@
 """Failures that are the input's, not the program's."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class SfpuLintError(Exception):
     """The job cannot be done. The message names the file and the cause, and is shown as it is."""
@@ -7,3 +10,7 @@ class SfpuLintError(Exception):
 
 class UnsupportedError(SfpuLintError):
     """Code that was not understood. Its entry point is reported as skipped, with this message as the reason."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    return f"did you mean '{difflib.get_close_matches(word, sorted(choices), n=1, cutoff=0)[0]}'?"

@@ -55,6 +55,8 @@ class Finding(Struct, frozen=True):
     unless_proved: bool = False  # it stands only if no configuration or caller proves its site harmless
     message: str = ""
     advice: str = ""
+    parts: tuple["Finding", ...] = ()  # if it was merged across architectures: the finding of each
+    identity: str = ""  # the same wherever its line moves
 
 
 class Entry(Struct, frozen=True):
@@ -82,14 +84,16 @@ class Comparison(Struct, frozen=True):
     verdict: Literal["equivalent", "no-difference-found", "rounding-only", "diverges", "missing", "unknown"]
     archs: tuple[str, ...] = ()
     reason: str | None = None
+    witness: Witness | None = None  # `output` is the second copy's result, and `expected` the first's
 
 
 class Problem(Struct, frozen=True):
-    """Why a file, or a part of it, could not be read."""
+    """Why a file, or a part of it, could not be read; or a suppression or baseline entry that is no longer needed."""
 
     path: str
     message: str
-    lost: bool = False  # the tool failed, not the file, so a run without findings must not pass
+    blocking: bool = False  # the run must not pass: a file's result was lost, or a comment to the tool is malformed
+    line: int = 0
 
 
 class Report(Struct):
@@ -98,6 +102,9 @@ class Report(Struct):
     sites: list[Site] = []
     comparisons: list[Comparison] = []
     problems: list[Problem] = []
+    files: list[str] = []  # those whose findings are all here
+    suppressed: list[Finding] = []  # by comments
+    accepted: list[Finding] = []  # by the baseline
 
     def extend(self, other: "Report") -> None:
         for field in self.__struct_fields__:

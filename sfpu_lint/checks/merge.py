@@ -15,7 +15,7 @@ _VERDICTS = ("refuted", "unproven", "proved")
 _STATUSES = ("analysed", "partial", "skipped")
 
 
-def merged(report: Report) -> Report:
+def merged(report: Report, across_architectures: bool = True) -> Report:
     """In an order that depends on nothing but the findings."""
     sites = merged_sites(report.sites)
     entries = {
@@ -26,11 +26,12 @@ def merged(report: Report) -> Report:
     findings = [it for it in report.findings if not (it.unless_proved and _place(it, it.archs[0]) in disproved)]
     findings = _absorbed(best_of_each_line(findings))
     return Report(
-        findings=sorted(_across_architectures(findings), key=lambda it: (it.span, it.rule)),
+        findings=sorted(_across_architectures(findings) if across_architectures else findings, key=lambda it: (it.span, it.rule)),
         entries=[entries[key] for key in sorted(entries)],
         sites=sites,
         comparisons=sorted(set(report.comparisons), key=lambda it: (it.name, it.paths, it.archs)),
         problems=sorted(set(report.problems), key=lambda it: (it.path, it.message)),
+        files=sorted(set(report.files)),
     )
 
 
@@ -98,14 +99,24 @@ def _across_architectures(findings: list[Finding]) -> Iterable[Finding]:
         position = finding.span.line if place[1] == finding.span.path else ordinals[place, finding.span.path]
         ordinals[place, finding.span.path] += 1
         groups[place, position].append(finding)
-    for group in groups.values():
-        first, *others = sorted(group, key=_preference)
-        copies = {other.span: other.archs[0] for other in others if other.span.path != first.span.path}
-        archs = sorted(
-            {arch for finding in group for arch in finding.archs}, key=lambda arch: (*ARCHS, arch).index(arch)
-        )
-        labelled = tuple(Related(span, f"the same fault on {arch}") for span, arch in copies.items())
-        yield replace(first, archs=tuple(archs), copies=(*first.copies, *copies), related=(*labelled, *first.related))
+    return map(joined, groups.values())
+
+
+def joined(group: list[Finding]) -> Finding:
+    """One finding for the same fault on several architectures."""
+    first, *others = sorted(group, key=_preference)
+    copies = {other.span: other.archs[0] for other in others if other.span.path != first.span.path}
+    archs = sorted({arch for finding in group for arch in finding.archs}, key=lambda arch: (*ARCHS, arch).index(arch))
+    labelled = tuple(Related(span, f"the same fault on {arch}") for span, arch in copies.items())
+    parts = tuple(group) if others else first.parts
+    return replace(
+        first, parts=parts, archs=tuple(archs), copies=(*first.copies, *copies), related=(*labelled, *first.related)
+    )
+
+
+def separately(finding: Finding) -> list[Finding]:
+    """The inverse of `joined`."""
+    return [it for part in finding.parts for it in separately(part)] or [finding]
 
 
 def _without_arch(path: str) -> str:

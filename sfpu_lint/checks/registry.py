@@ -5,23 +5,23 @@ explanation, and `report.j2` words its findings in the blocks `message` and `adv
 
     check(subject)          one configuration of one SFPU kernel
     check_scalar(routine)   one function of scalar C++, SYCL or CUDA
-    compare(copies)         the architecture copies of one kernel
+    compare(pair)           two architectures' copies of one kernel
+    compare_change(change)  two such copies, each before and after a change
 
 Each yields findings and sites.
 """
 
-import difflib
+import ast
 import importlib
-import inspect
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from sfpu_lint.checks.findings import Finding, Site
-from sfpu_lint.errors import SfpuLintError
+from sfpu_lint.errors import SfpuLintError, did_you_mean
 
 PACKAGE = "sfpu_lint_rules"
 
@@ -36,11 +36,21 @@ class Rule:
     @property
     def explanation(self) -> str:
         """Markdown, whose first line stands alone."""
-        return inspect.getdoc(self._module()) or ""
+        return ast.get_docstring(self._syntax) or ""
 
     @property
     def summary(self) -> str:
         return self.explanation.partition("\n")[0]
+
+    @property
+    def checks_files(self) -> bool:
+        """As opposed to comparing copies or versions."""
+        return any(isinstance(it, ast.FunctionDef) and it.name.startswith("check") for it in self._syntax.body)
+
+    @cached_property
+    def _syntax(self) -> ast.Module:
+        """Importing a rule would load the whole analysis."""
+        return ast.parse((self.folder / "__init__.py").read_bytes())
 
     def hook(self, name: str) -> Hook | None:
         return getattr(self._module(), name, None)
@@ -59,8 +69,7 @@ def all_rules() -> dict[str, Rule]:
 def rule_named(name: str) -> Rule:
     rules = all_rules()
     if name not in rules:
-        nearest = difflib.get_close_matches(name, rules, n=1, cutoff=0)
-        raise SfpuLintError(f"unknown rule '{name}'; did you mean '{nearest[0]}'?")
+        raise SfpuLintError(f"unknown rule '{name}'; {did_you_mean(name, rules)}")
     return rules[name]
 
 

@@ -27,6 +27,8 @@ class Commands(click.Group):
         return super().parse_args(ctx, ["check", *args] if implied else args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Parallelism is by process, and a BLAS thread pool only slows numpy's import.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
             return super().invoke(ctx)
         except (click.exceptions.Exit, click.ClickException, click.Abort):

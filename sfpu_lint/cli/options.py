@@ -9,9 +9,10 @@ import click
 
 from sfpu_lint.checks.registry import all_rules, rule_named
 from sfpu_lint.frontend.options import Options
-from sfpu_lint.hardware.target import ARCHS, WORMHOLE
+from sfpu_lint.hardware.target import WORMHOLE
 from sfpu_lint.runner.cache import default_folder
-from sfpu_lint.runner.settings import Progress, Settings
+from sfpu_lint.runner.config import ARCH_NAMES, DEFINE, FAILING_LEVELS, Config, discovered, load
+from sfpu_lint.runner.settings import TIMEOUT, Progress, Settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -32,19 +33,36 @@ def output_options(*formats: str) -> Decorator:
     )
 
 
+def _macros(_context: click.Context, _option: click.Parameter, defines: tuple[str, ...]) -> tuple[str, ...]:
+    for define in defines:
+        if not DEFINE.fullmatch(define):
+            raise click.BadParameter(f"{define!r} is not NAME or NAME=VALUE")
+    return defines
+
+
 source_options = together(
-    click.option(
-        "--arch", "archs", multiple=True, type=click.Choice([*ARCHS, "wormhole"]), help="Only this architecture."
-    ),
-    click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro."),
+    click.option("--arch", "archs", multiple=True, type=click.Choice(ARCH_NAMES), help="Only this architecture."),
+    click.option("-D", "defines", multiple=True, callback=_macros, metavar="NAME[=VALUE]", help="Define a macro."),
     click.option("-I", "include_dirs", multiple=True, metavar="DIR", help="Search this folder for headers."),
     click.option("-j", "--jobs", type=click.IntRange(min=1), help="Processes to use. [default: all cores]"),
     click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        metavar="SECONDS",
+        help=f"Give up on a file after this long. [default: {TIMEOUT:g}]",
+    ),
+    click.option(
+        "--config", type=click.Path(exists=True, dir_okay=False), help="[default: the nearest sfpu-lint.toml]"
+    ),
+    click.option("--no-config", is_flag=True, help="Read no configuration file."),
 )
 rule_options = together(
     click.option("--select", multiple=True, metavar="RULE[,RULE]", help="Run only these rules."),
     click.option("--ignore", multiple=True, metavar="RULE[,RULE]", help="Do not run these rules."),
-    click.option("--fail-on", type=click.Choice(["error", "warning", "never"]), help="[default: error]"),
+    click.option("--fail-on", type=click.Choice(FAILING_LEVELS), help="[default: error]"),
+    click.option("--baseline", metavar="FILE", help="Report only the findings that this file does not accept."),
+    click.option("--no-baseline", is_flag=True, help="Do not use the configuration's baseline."),
 )
 kernel_options = together(
     click.argument("file", type=click.Path(exists=True, dir_okay=False)),
@@ -55,16 +73,49 @@ kernel_options = together(
 
 
 def settings_from(given: dict[str, Any], progress: Progress = lambda *_: None) -> Settings:
-    """`given` holds the values of `source_options`, and perhaps of `rule_options`."""
+    """`given` holds the values of `source_options`, and perhaps of `rule_options`. They go over the configuration's."""
+    config = _configuration(given)
+    table = config.table
     options = Options(
-        archs=tuple(WORMHOLE if arch == "wormhole" else arch for arch in given["archs"]),
-        defines=given["defines"],
-        include_dirs=tuple(str(Path(folder).resolve()) for folder in given["include_dirs"]),
+        archs=tuple(WORMHOLE if arch == "wormhole" else arch for arch in given["archs"] or table.archs),
+        defines=(*table.defines, *given["defines"]),
+        include_dirs=tuple(
+            str(folder.resolve())
+            for folder in (*map(Path, given["include_dirs"]), *(config.folder / it for it in table.include_dirs))
+        ),
+        assumptions=config.assumptions,
+        bindings=table.bind,
+        operations=table.operations,
     )
-    selected, ignored = _rule_names(given.get("select", ())), _rule_names(given.get("ignore", ()))
-    rules = tuple(name for name in all_rules() if (not selected or name in selected) and name not in ignored)
+    selected = _rule_names(given.get("select", ()))
+    wanted = selected or set(table.select or all_rules()) - set(table.ignore)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return Settings(options, rules, given["jobs"] or cores or 1, progress, None if given["no_cache"] else default_folder())
+    baseline = given.get("baseline") or (table.baseline and str(config.folder / table.baseline))
+    return Settings(
+        options=options,
+        rules=tuple(sorted(wanted - _rule_names(given.get("ignore", ())))),
+        jobs=given["jobs"] or cores or 1,
+        progress=progress,
+        cache=None if given["no_cache"] else default_folder(),
+        timeout=given.get("timeout") or table.timeout,
+        excluded=config.exclusion(),
+        severities=table.severity,
+        fail_on=given.get("fail_on") or table.fail_on,
+        baseline=None if given.get("no_baseline") else baseline or None,
+        allow_empty=given.get("allow_empty", False),
+    )
+
+
+def _configuration(given: dict[str, Any]) -> Config:
+    if given.get("config"):
+        return load(Path(given["config"]))
+    if given.get("no_config"):
+        return Config()
+    # Every command's positional arguments are the paths that it works on.
+    context = click.get_current_context(silent=True)
+    names = [it.name for it in context.command.params if isinstance(it, click.Argument)] if context else []
+    values = [value for name, value in context.params.items() if name in names and value] if context else []
+    return discovered([path for value in values for path in (value if isinstance(value, tuple) else [value])])
 
 
 def _rule_names(lists: Iterable[str]) -> set[str]:

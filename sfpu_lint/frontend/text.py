@@ -7,7 +7,7 @@ from pathlib import Path
 from sfpu_lint.errors import SfpuLintError
 
 MAX_FILE_SIZE = 4 << 20
-_COMMENT_OR_STRING = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
+COMMENT_OR_STRING = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 _BLANKS = bytes(byte if byte in b"\r\n" else 32 for byte in range(256))
 _VOID_FUNCTION = re.compile(rb"\b(?:void|auto)\s+(\w+)\s*[({]")
 _BODY = re.compile(rb"^(?:\w[^\n;{}]*)?\bvoid \w+\([^;{}]*\)\s*\{[ \t\r]*(\n.*?)^\}", re.MULTILINE | re.DOTALL)
@@ -34,7 +34,7 @@ def read(path: str, overlay: Mapping[str, bytes]) -> bytes:
 
 def code_of(content: bytes) -> bytes:
     """With comments and strings blanked. Offsets do not change."""
-    return _COMMENT_OR_STRING.sub(lambda match: match[0].translate(_BLANKS), content)
+    return COMMENT_OR_STRING.sub(lambda match: match[0].translate(_BLANKS), content)
 
 
 def procedures(code: bytes) -> list[tuple[str, int]]:

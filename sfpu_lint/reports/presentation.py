@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from sfpu_lint.checks.findings import Report
+from sfpu_lint.checks.findings import Problem, Report
 from sfpu_lint.reports.wording import worded
 
 
@@ -15,6 +15,8 @@ def presented(report: Report) -> Report:
     def shortened(value: Any) -> Any:
         if isinstance(value, str):
             return value.removeprefix(prefix) if prefix != os.sep else value
+        if isinstance(value, Problem) and prefix != os.sep:
+            return msgspec.structs.replace(value, path=shortened(value.path), message=value.message.replace(prefix, ""))
         if isinstance(value, msgspec.Struct):
             return type(value)(*map(shortened, msgspec.structs.astuple(value)))
         return type(value)(map(shortened, value)) if type(value) in (list, tuple) else value

@@ -13,7 +13,7 @@ from sfpu_lint.runner.tasks import Task, Workers
 
 
 def check(paths: Sequence[str], settings: Settings) -> Report:
-    """Paths in the report are absolute, and its findings are not worded yet."""
+    """Paths in the report are absolute, and its findings are neither filtered nor worded yet."""
     options, report = settings.options, Report()
     kernels, others, named = classify(paths, settings, report)
     with Workers(settings) as workers:
@@ -26,15 +26,20 @@ def check(paths: Sequence[str], settings: Settings) -> Report:
     accounted = {entry.span.path for entry in report.entries} | {problem.path for problem in report.problems}
     accounted |= {path for job in jobs for path in job.focus} if report.entries else set()
     report.problems += [
-        Problem(path, f"{path}: no kernel entry point found") for path in named if path not in accounted
+        Problem(path, f"{path}: no kernel entry point found")
+        for path in named
+        if path not in accounted and not settings.allow_empty
     ]
+    report.files += [*(job.path for job in jobs if not job.focus), *others]
     return merged(report)
 
 
 def classify(paths: Sequence[str], settings: Settings, report: Report) -> tuple[list[str], list[str], list[str]]:
-    """SFPU kernels, scalar code worth a look, and the files that were named one by one. Unreadable ones go to `report`."""
+    """SFPU kernels, scalar code worth a look, and the files named one by one. Unreadable ones go to `report`."""
     kernels, others, named = [], [], []
     for path, was_named in files.sources(paths):
+        if settings.excluded(path):
+            continue
         try:
             content = text.read(path, settings.options.overlay)
         except SfpuLintError as error:

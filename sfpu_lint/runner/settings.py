@@ -25,3 +25,4 @@ class Settings:
     severities: Mapping[str, Severity] = field(default_factory=dict)  # by rule
     fail_on: str = "error"
     baseline: str | None = None
+    allow_empty: bool = False  # whether paths without a kernel are fine

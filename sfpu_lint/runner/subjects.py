@@ -4,6 +4,7 @@ import fnmatch
 from collections.abc import Iterator, Sequence
 
 from sfpu_lint.checks.subject import Subject
+from sfpu_lint.frontend import comments
 from sfpu_lint.frontend.kernels import arguments
 from sfpu_lint.frontend.kernels.arguments import Arguments
 from sfpu_lint.frontend.kernels.configuration import Configuration
@@ -40,7 +41,7 @@ def _bounds(source: Source, name: str, options: Options) -> Bounds:
 
     return {
         it.subject: (it.low, it.high)
-        for it in options.assumptions
+        for it in (*options.assumptions, *comments.assumptions(source.path, options.overlay))
         if fnmatch.fnmatchcase(name, it.function or "*") and applies(it.path, it.line)
     }
 

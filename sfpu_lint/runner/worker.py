@@ -72,7 +72,7 @@ class Worker:
 
 
 def _lost(path: str, cause: str) -> Outcome:
-    return Outcome(Problem(path, f"{path}: not checked: {cause}", lost=True), None)
+    return Outcome(Problem(path, f"{path}: not checked: {cause}", blocking=True), None)
 
 
 def _serve(connection: Connection) -> None:

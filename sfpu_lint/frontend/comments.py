@@ -1,0 +1,86 @@
+"""Comments that speak to the tool: `// sfpu-lint: VERB ...`, or the same between `/*` and `*/`."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from sfpu_lint.errors import SfpuLintError, did_you_mean
+from sfpu_lint.frontend import text
+from sfpu_lint.frontend.options import Assumption
+
+VERBS = ("ignore", "assume", "operation", "accept-difference")
+TILE = re.compile(r"in\d+")
+_MARK = b"sfpu-lint:"
+_DIRECTIVE = re.compile(rb"//[/! \t]*sfpu-lint:([^\r\n]*)|/\*[*!\s]*sfpu-lint:(.*?)\*/", re.DOTALL)
+_STATEMENT_END = re.compile(rb"[;{}]|\Z")
+_ASSUMPTION = re.compile(r"(\w+) ?(?:in ?\[([^,\]]+),([^,\]]+)\]|(<=|>=) ?([^\s,]+))(?: .*)?")
+
+
+class Directive(NamedTuple):
+    line: int
+    verb: str
+    rest: str
+    lines: range  # of the statement that it ends a line of, or else of the next one
+
+
+def directives(content: bytes) -> Iterator[Directive]:
+    if _MARK not in content:
+        return
+    code = text.code_of(content)
+
+    def line_at(offset: int) -> int:
+        return content.count(b"\n", 0, offset) + 1
+
+    def next_code(offset: int) -> int:
+        return len(code) - len(code[offset:].lstrip())
+
+    for comment in text.COMMENT_OR_STRING.finditer(content):
+        if match := _DIRECTIVE.fullmatch(comment[0].rstrip()):
+            verb, _, rest = " ".join((match[1] or match[2] or b"").decode(errors="replace").split()).partition(" ")
+            before = code[: comment.start()]
+            if before.rpartition(b"\n")[2].removeprefix(b"\xef\xbb\xbf").strip():
+                inside = len(before.rstrip()) - 1
+                start = min(next_code(max(code.rfind(end, 0, inside) for end in b";{}") + 1), inside)
+            else:
+                inside = start = next_code(comment.end())
+            end = next(_STATEMENT_END.finditer(code, inside)).start()
+            yield Directive(line_at(comment.start()), verb, rest, range(line_at(start), line_at(end) + 1))
+
+
+def assumption(path: str, content: bytes, directive: Directive) -> Assumption:
+    """`assume NAME in [LOW, HIGH]`, `assume NAME >= LOW` or `assume NAME <= HIGH`, and then any words."""
+    match = _ASSUMPTION.fullmatch(directive.rest)
+    if not match:
+        raise SfpuLintError("write 'assume NAME in [LOW, HIGH]', 'assume NAME >= LOW' or 'assume NAME <= HIGH'")
+    subject, low, high, relation, limit = match.groups()
+    if relation:
+        low, high = (limit, "inf") if relation == ">=" else ("-inf", limit)
+    if not TILE.fullmatch(subject) and subject not in (names := text.words(text.code_of(content))):
+        hint = did_you_mean(subject, ["in0", *names])
+        raise SfpuLintError(f"'{subject}' is neither an input (in0, in1, ...) nor a parameter; {hint}")
+    if not _number(low) <= _number(high):
+        raise SfpuLintError(f"the range of '{subject}' is empty")
+    return Assumption(subject, _number(low), _number(high), path=path, line=directive.line)
+
+
+def assumptions(path: str, overlay: Mapping[str, bytes]) -> list[Assumption]:
+    """The well-formed ones. The others are reported where suppressions are applied."""
+    content, found = text.read(path, overlay), []
+    for directive in directives(content):
+        if directive.verb == "assume":
+            with suppress(SfpuLintError):
+                found.append(assumption(path, content, directive))
+    return found
+
+
+def _number(written: str) -> float:
+    written = written.strip()
+    try:
+        value = float(int(written, 16) if "0x" in written.lower() else re.sub(r"(?<=[\d.])[fF]$", "", written))
+    except (ValueError, OverflowError):
+        value = math.nan
+    if math.isnan(value):
+        raise SfpuLintError(f"'{written}' is not a number")
+    return value
