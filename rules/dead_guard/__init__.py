@@ -33,7 +33,7 @@ RULE = "dead-guard"
 
 
 def check(subject: Subject) -> Iterator[Finding | Site]:
-    if not subject.is_determined:
+    if not subject.is_determined or "witnesses only" in subject.notes:
         return
     guards = {select.args[0] for select in subject.graph.of(Op.SELECT)}
     for guard in sorted(guards, key=lambda node: node.serial):

@@ -31,7 +31,7 @@ from sfpu_lint.checks.findings import Finding, Site
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.checks.witnesses import Evidence, Outcome, callers, witnessed
 from sfpu_lint.graph import Node, Op
-from sfpu_lint.graph.dataflow import cone
+from sfpu_lint.graph.dataflow import cone, relation
 from sfpu_lint.graph.ops import COMPARISONS
 from sfpu_lint.hardware.lanes import Lanes, Words, is_finite, is_nan
 from sfpu_lint.hardware.semantics import apply
@@ -49,10 +49,6 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
         limits = [constant(arg) for arg in test.args if arg is not extremum] or [0]
         if extremum and limits[0] in _APPROACHES and all(_varies(arg) for arg in extremum.args):
             yield from _decide(subject, test, extremum, limits[0] or 0)
-
-
-def _relation(test: Node) -> str:
-    return str(test.attr[0] if test.op is Op.ICMP else test.attr)
 
 
 def _varies(node: Node) -> bool:
@@ -92,7 +88,12 @@ def _decide(subject: Subject, test: Node, extremum: Node, limit: int) -> Iterato
         return
     yield subject.site(RULE, test.span, "unproven")
     means_either = (extremum.op is Op.MIN) == (limit == 0)
-    if means_either and _relation(test) in ("==", "<=") and (disagree & subject.tame).any() and not (matters & subject.tame).any():
+    if (
+        means_either
+        and relation(test) in ("==", "<=")
+        and (disagree & subject.tame).any()
+        and not (matters & subject.tame).any()
+    ):
         yield Finding(RULE, "note", test.span, (target.arch,), tuple(callers(test, test.span)), facts=facts)
 
 

@@ -72,7 +72,12 @@ def range_reduction_twin(subject: Subject) -> Twin:
 
 def undecided(subject: Subject, rule: str, hazard: Hazard) -> Site:
     """The site of a hazard that has no witness."""
-    provable = hazard.safe and not subject.kernel.steered and not suspects(subject, hazard).any()
+    provable = (
+        "witnesses only" not in subject.notes
+        and hazard.safe
+        and not subject.kernel.steered
+        and not suspects(subject, hazard).any()
+    )
     return subject.site(rule, hazard.span, "proved" if provable and _proved(subject, rule, hazard) else "unproven")
 
 

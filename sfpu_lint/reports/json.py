@@ -27,7 +27,14 @@ def render(report: Report, unproven: bool = False) -> str:
             for it in report.entries
         ],
         comparisons=[
-            {"name": it.name, "paths": it.paths, "verdict": it.verdict, "archs": it.archs, "reason": it.reason}
+            {
+                "name": it.name,
+                "paths": it.paths,
+                "verdict": it.verdict,
+                "archs": it.archs,
+                "reason": it.reason,
+                "witness": it.witness and _witness(it.witness),
+            }
             for it in report.comparisons
         ],
         sites=[{"rule": it.rule, **_place(it.span), "arch": it.arch, "verdict": it.verdict} for it in report.sites],

@@ -38,6 +38,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         finalize=lambda value: value if isinstance(value, Styled) else printable(str(value)),
     )
+    environment.filters |= {"pad": str.ljust, "trim_end": str.rstrip}
     environment.filters |= {
         "show": show,
         "style": _style,

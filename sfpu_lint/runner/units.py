@@ -29,7 +29,7 @@ def check_job(job: Job, options: Options, rules: tuple[str, ...]) -> tuple[Repor
             files += unit.files
             report.problems += [] if job.focus else [Problem(job.path, error) for error in unit.errors[:3]]
             for entry in unit.entries:
-                report.entries.append(_account(entry, arch))
+                report.entries.append(account(entry, arch))
                 for subject in subjects(entry, source, options):
                     for item in run_hooks("check", rules, subject):
                         (report.findings if isinstance(item, Finding) else report.sites).append(item)  # type: ignore[arg-type]
@@ -86,14 +86,18 @@ def lowered(job: Job, options: Options) -> list[tuple[str, Source, Unit]]:
             and bool(unit.entries)
         )
 
-    return [it for it in units if compiles(it[2])] or [it for it in units if any(entry.kernels for entry in it[2].entries)] or units
+    return (
+        [it for it in units if compiles(it[2])]
+        or [it for it in units if any(entry.kernels for entry in it[2].entries)]
+        or units
+    )
 
 
 def _runs(kernel: Kernel, paths: Sequence[str]) -> bool:
     return any(span.path in paths for origin in {node.origin for node in kernel.graph} for span in origin.chain())
 
 
-def _account(entry: EntryPoint, arch: str) -> Entry:
+def account(entry: EntryPoint, arch: str) -> Entry:
     name = entry.span.function
     if not entry.kernels:
         return Entry(name, entry.span, arch, "skipped", (entry.failures or entry.rejections)[0])

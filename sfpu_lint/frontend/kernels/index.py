@@ -55,12 +55,7 @@ class Index:
         found = {}
         for path, content in among.items():
             if any(needle in content for needle in needles):
-                code = self.code(path)
-                starts = text.procedures(code)
-                ends = [offset for _, offset in starts[1:]] + [len(code)]
-                bodies = (
-                    (name, code[start + len(name) : end]) for (name, start), end in zip(starts, ends, strict=False)
-                )
+                bodies = _bodies(self.code(path))
                 if procedures := {name for name, body in bodies if not text.words(body).isdisjoint(names)}:
                     found[path] = procedures
         return found
@@ -89,6 +84,8 @@ class Index:
             return []
         names = {name for name in self.procedures(path) if "init" not in name}
         if names:
+            near = {path: self.kernels[path], **self.api, **self._glue}
+            names = {name for name in names if not self.users([name], near)}
             return [other for other in self.users(names, self.kernels) if other != path]
         return self.includers(path)
 
@@ -97,6 +94,13 @@ class Index:
         return [
             other for other, content in self.kernels.items() if any(it.endswith(name) for it in text.includes(content))
         ]
+
+    def called_by_wrappers(self, paths: Iterable[str]) -> set[str]:
+        """What else the API functions that lead to these headers name, such as another architecture's entry points."""
+        named: set[str] = set()
+        for path, wrappers in self.wrappers(paths).items():
+            named.update(*(text.words(body) for name, body in _bodies(self.code(path)) if name in wrappers))
+        return {name for name in named if "calculate" in name or name.startswith("_")}
 
     def wrappers(self, paths: Iterable[str]) -> dict[str, set[str]]:
         """The API functions that may lead to these kernel headers, by API header."""
@@ -107,3 +111,10 @@ class Index:
         return {
             path: found.union(*self.users(found, {path: self.api[path]}).values()) for path, found in direct.items()
         }
+
+
+def _bodies(code: bytes) -> list[tuple[str, bytes]]:
+    """Each procedure, with everything up to the next one."""
+    starts = text.procedures(code)
+    ends = [offset for _, offset in starts[1:]] + [len(code)]
+    return [(name, code[start + len(name) : end]) for (name, start), end in zip(starts, ends, strict=False)]

@@ -29,6 +29,7 @@ class Kernel:
     ordinary: bool
     steered: bool  # whether scalar control flow depended on such a value, so that other values may run other code
     graph: Graph
+    written: Graph  # before the compiler fused anything
     inputs: dict[int, str]  # each tile's format
     output_format: str
     partial: str | None

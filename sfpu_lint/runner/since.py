@@ -1,0 +1,160 @@
+"""What a change introduced, found by analysing both revisions. Git is only read: old contents become an overlay."""
+
+import hashlib
+import os
+import subprocess
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import structs
+
+from sfpu_lint.checks.findings import SEVERITIES, Finding, Report
+from sfpu_lint.checks.merge import merged
+from sfpu_lint.errors import SfpuLintError
+from sfpu_lint.frontend import text
+from sfpu_lint.frontend.tree import arch_of, tree_at
+from sfpu_lint.runner import files
+from sfpu_lint.runner.baseline import identities
+from sfpu_lint.runner.check import check, classify
+from sfpu_lint.runner.diff import compare_copies, compare_revisions, with_copies
+from sfpu_lint.runner.settings import Settings
+
+
+class Change:
+    """From a commit to the work tree, as it bears on the kernels under some paths."""
+
+    def __init__(self, paths: Sequence[str], ref: str, settings: Settings) -> None:
+        self.report = Report()
+        kernels, others, _ = classify(paths, settings, self.report)
+        if not kernels and not others:
+            raise SfpuLintError(f"{', '.join(paths)}: no kernel found")
+        start = Path(paths[0]).resolve()
+        self._folder = start if start.is_dir() else start.parent
+        self._folder = Path(os.fsdecode(self._git("rev-parse", "--show-toplevel").rstrip(b"\n"))).resolve()
+        commit = self._git(
+            "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}", doing=f"find the commit '{ref}'"
+        ).strip()
+        old, self.added = self._differences(commit.decode())
+        self.after = settings
+        self.before = replace(
+            settings, options=structs.replace(settings.options, overlay={**settings.options.overlay, **old})
+        )
+        self.affected = _affected([*kernels, *others], {*old, *self.added}, settings)
+        self.kernels = [path for path in self.affected if path in kernels and arch_of(Path(path))]
+
+    def existed(self, paths: Sequence[str]) -> list[str]:
+        return [path for path in paths if path not in self.added]
+
+    def _differences(self, commit: str) -> tuple[dict[str, bytes], set[str]]:
+        """Blob ids are compared here, because `git diff` would run the repository's filters and refresh its index."""
+        algorithm = "sha1" if len(commit) == 40 else "sha256"
+        listing = (
+            line.split(b"\t", 1)
+            for line in self._git("ls-tree", "-r", "-z", commit).split(b"\0")
+            if line.startswith(b"100")
+        )
+        blobs = {str(self._folder / os.fsdecode(name)): head.split()[2].decode() for head, name in listing}
+        old = {}
+        for path, blob in blobs.items():
+            if path.endswith(files.SUFFIXES):
+                now = Path(path).read_bytes() if Path(path).is_file() else b""
+                if all(
+                    hashlib.new(algorithm, b"blob %d\0%b" % (len(it), it)).hexdigest() != blob
+                    for it in {now, now.replace(b"\r\n", b"\n")}
+                ):
+                    old[path] = self._git("cat-file", "blob", blob)
+        present = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split(b"\0")
+        return old, {
+            path
+            for name in present
+            if (path := str(self._folder / os.fsdecode(name))).endswith(files.SUFFIXES) and path not in blobs
+        }
+
+    def _git(self, *arguments: str, doing: str = "read the repository") -> bytes:
+        command = ["git", "-c", "core.fsmonitor=false", "--no-optional-locks", *arguments]
+        try:
+            return subprocess.run(command, cwd=self._folder, capture_output=True, check=True).stdout
+        except FileNotFoundError:
+            raise SfpuLintError("--since needs git, which is not on PATH") from None
+        except subprocess.CalledProcessError as error:
+            raise SfpuLintError(f"{self._folder}: git could not {doing}: {os.fsdecode(error.stderr).strip()}") from None
+
+
+def check_since(paths: Sequence[str], ref: str, settings: Settings) -> Report:
+    change = Change(paths, ref, settings)
+    if not change.affected:
+        return change.report
+    report = check(change.affected, change.after)
+    report.problems = [it for it in report.problems if "no kernel entry point" not in it.message]
+    if report.findings and (existed := change.existed(change.affected)):
+        report.findings = _introduced(report.findings, check(existed, change.before).findings, change)
+    if change.kernels and "missed-fix" in settings.rules:
+        report.findings += _revisions(change).findings
+    return report
+
+
+def diff_since(path: str, ref: str, settings: Settings) -> Report:
+    """How each affected kernel changed, the copies left behind, and the divergences that are new."""
+    change = Change([path], ref, settings)
+    report = _revisions(change) if change.affected else change.report
+    if change.kernels and any(it.verdict not in ("equivalent", "no-difference-found") for it in report.comparisons):
+        now = compare_copies(change.kernels, change.after, Report()).findings
+        then = compare_copies(change.existed(change.kernels), change.before, Report()).findings if now else []
+        behind = {frozenset(it.facts["pair"]) for it in report.findings}
+        report.findings += [it for it in _introduced(now, then, change) if frozenset(it.facts["pair"]) not in behind]
+    return merged(report, across_architectures=False)
+
+
+def _revisions(change: Change) -> Report:
+    kernels = classify(change.affected, change.after, Report())[0]
+    paths = with_copies(kernels, change.after.options)
+    return compare_revisions(change.existed(paths), paths, change.before.options, change.after, Report())
+
+
+def _affected(candidates: list[str], changed: set[str], settings: Settings) -> list[str]:
+    """Changed files, and those that include one. Includes are matched by base name, within an architecture."""
+    trees = {path: tree_at(Path(path).parent) for path in changed}
+    if any(tree and tree.is_firmware(path) for path, tree in trees.items()):
+        return candidates
+    roots = {str(tree.metal or tree.llk) for tree in trees.values() if tree} | {
+        str(Path(path).parent) for path in candidates if not tree_at(Path(path).parent)
+    }
+    headers = (
+        {*candidates, *(path for path, _ in files.sources([*roots, *settings.options.include_dirs]))}
+        if changed
+        else set()
+    )
+    included = {path: {name.rpartition("/")[2] for name in text.includes(Path(path).read_bytes())} for path in headers}
+    reached, pending = set(changed), list(changed)
+    while pending:
+        header = Path(pending.pop())
+        for path, names in included.items():
+            if (
+                header.name in names
+                and path not in reached
+                and len({arch_of(header), arch_of(Path(path))} - {None}) < 2
+            ):
+                tree = tree_at(Path(path).parent)
+                # The firmware includes every kernel, and uses none of them on a kernel's behalf.
+                if not (tree and tree.is_firmware(path)):
+                    reached.add(path)
+                    pending.append(path)
+    return [path for path in candidates if path in reached]
+
+
+def _introduced(now: list[Finding], then: list[Finding], change: Change) -> list[Finding]:
+    """Those with a copy that was not there before, or was less grave."""
+
+    def places(findings: list[Finding], settings: Settings) -> list[tuple[Finding, str]]:
+        apart = [(it, structs.replace(it, span=span, copies=())) for it in findings for span in (it.span, *it.copies)]
+        read: Callable[[str], bytes] = lambda path: text.read(path, settings.options.overlay)  # noqa: E731
+        return list(zip((whole for whole, _ in apart), identities([part for _, part in apart], read), strict=True))
+
+    known = {identity: SEVERITIES.index(finding.severity) for finding, identity in places(then, change.before)}
+    fresh = {
+        id(it)
+        for it, identity in places(now, change.after)
+        if SEVERITIES.index(it.severity) < known.get(identity, len(SEVERITIES))
+    }
+    return [finding for finding in now if id(finding) in fresh]
