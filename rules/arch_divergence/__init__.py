@@ -16,9 +16,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from sfpu_lint.checks.contrast import relation
 from sfpu_lint.checks.findings import Finding
 from sfpu_lint.checks.pairs import Pair, reported
+from sfpu_lint.graph.dataflow import relation
 
 
 def compare(pair: Pair) -> Iterator[Finding]:

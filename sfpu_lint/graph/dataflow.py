@@ -120,3 +120,7 @@ def cone(roots: Iterable[Node]) -> list[Node]:
                 seen.add(arg)
                 pending.append(arg)
     return sorted(seen, key=lambda node: node.serial)
+
+
+def relation(comparison: Node) -> str:
+    return str(comparison.attr[0] if comparison.op is Op.ICMP else comparison.attr)
