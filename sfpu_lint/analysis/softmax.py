@@ -1,6 +1,7 @@
 """Finds the exponentials and normalisations of a scalar softmax, and runs them on a fully masked row."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +19,8 @@ from sfpu_lint.hardware.lanes import Mask
 
 # A constant of this size that is added to scores is a finite mask.
 _FINITE_MASK = 1e4
+_CHOOSING = (Op.SELECT, Op.CONVERT, Op.MAX)
+MAX_TRIALS = 6  # of one place that is inlined many times. It stays unproven beyond
 
 
 @dataclass
@@ -43,19 +46,27 @@ class Softmax:
         self.nodes = cone([*routine.outputs, *routine.guards, *(new for loop in routine.loops for _, new in loop)])
         signs = signs_of_maxima(self.nodes)
         # In a loop's first turn, a running maximum is still its seed.
-        seeds = [old for loop in routine.loops for old, new in loop if is_maximum(unconverted(new)) or new.op is Op.SELECT
-                 if signs.get(new) == 1 and old in upstream([new], lambda node: node.op in (Op.SELECT, Op.CONVERT, Op.MAX))]
-        self.seeds = {seed for seed in seeds if seed not in signs and seed.op is not Op.INPUT}
+        self.seeds = {
+            old
+            for loop in routine.loops
+            for old, new in loop
+            if _is_literal(old) and signs.get(new) == 1 and old in upstream([new], lambda node: node.op in _CHOOSING)
+        }
         self.signs = signs_of_maxima(self.nodes, self.seeds)
 
     def hazards(self) -> Iterator[Hazard]:
+        tried: Counter[Span] = Counter()
         for node in self.routine.guards:
-            if hazard := self._exponential(node) if node.op is Op.EXP else self._division(node) if node.op is Op.FDIV else None:
-                trial = _Trial(self, hazard)
+            hazard = self._exponential(node) if node.op is Op.EXP else self._division(node) if node.op is Op.FDIV else None
+            if hazard is None:
+                continue
+            trial = _Trial(self, hazard)
+            tried[hazard.span] += 1
+            if tried[hazard.span] <= MAX_TRIALS:
                 trial.judge()
-                # Constant data, as in a test, says nothing about the function that it is given to.
-                if trial.rows or hazard.verdict == "refuted":
-                    yield hazard
+            # Constant data, as in a test, says nothing about the function that it is given to.
+            if trial.rows or hazard.verdict == "refuted":
+                yield hazard
 
     def _differences(self, exponential: Node) -> list[Node]:
         argument = upstream(exponential.args, lambda node: node.op not in (Op.EXP, Op.MATH))
@@ -82,11 +93,28 @@ class Softmax:
         offsets = (unconverted(arg) for term in terms if term.op is Op.FADD for arg in term.args)
         if not differences and any(offset.op is Op.REAL and offset.attr for offset in offsets):
             return None
+        if not differences and not all(_is_score(term.args[0]) for term in exponentials):
+            return None
         return Hazard(node, node.span, exponentials, differences)
 
 
 def _is_literal(node: Node) -> bool:
-    return unconverted(node).op is Op.REAL
+    return _unsigned(node).op is Op.REAL
+
+
+def _unsigned(node: Node) -> Node:
+    while node.op in (Op.CONVERT, Op.NEG):
+        node = node.args[0]
+    return node
+
+
+def _is_score(argument: Node) -> bool:
+    """Whether it is linear in each array, unlike the squared distance in a Gaussian weight."""
+    for node in upstream([argument]):
+        sources = [{part for part in upstream([arg]) if part.op is Op.INPUT} for arg in node.args * (node.op is Op.FMUL)]
+        if node.op is Op.MATH and node.attr in ("pow", "fabs") or (sources and sources[0] & sources[1]):
+            return False
+    return True
 
 
 class _Trial:
@@ -96,7 +124,9 @@ class _Trial:
         self.guard = self.routine.guards[hazard.node]
         self.feeds = upstream(hazard.exponentials)
         inputs = [node for node in self.feeds if node.op is Op.INPUT]
-        self.rows = [node for node in inputs if node.attr.kind == "array"]
+        # A running maximum that a helper updates in place was seeded by its caller.
+        state = {old for old, new in self.routine.overwritten if self.routine.is_called and self.signs.get(new) == 1}
+        self.rows = [node for node in inputs if node.attr.kind == "array" and node not in state]
         if not self.rows and not self.routine.is_called and hazard.differences:
             self.rows = [node for node in inputs if node.attr.kind == "scalar"]
         self.ends = [*self.routine.outputs, *self._carried()]
@@ -196,7 +226,8 @@ class _Trial:
     def _scores(self) -> list[Node]:
         """What the row is computed from, short of any running maximum and its seed."""
         def is_fold(node: Node) -> bool:
-            return node in self.signs or node.op is Op.EXP
+            tested = node.args[0].args if node.op is Op.SELECT else ()
+            return node in self.signs or node.op is Op.EXP or (bool(tested) and set(tested) == set(operands(node)))
 
         starts = [arg for node in self.feeds if is_fold(node) for arg in operands(node) if not is_fold(arg)]
         return upstream([node for node in starts if any(part.op in (Op.INPUT, Op.SELECT) for part in upstream([node]))])
@@ -218,6 +249,4 @@ class _Trial:
 
 
 def _is_unknown_constant(node: Node) -> bool:
-    while node.op in (Op.CONVERT, Op.NEG):
-        node = node.args[0]
-    return node.op is Op.OPAQUE and not node.args
+    return _unsigned(node).op is Op.OPAQUE and not _unsigned(node).args

@@ -27,5 +27,6 @@ class Routine:
     # Each exponential, division and conversion to fp16, with the predicate under which it runs.
     guards: dict[Node, Node] = field(default_factory=dict)
     loops: list[list[tuple[Node, Node]]] = field(default_factory=list)  # each variable before and after one turn
+    overwritten: list[tuple[Node, Node]] = field(default_factory=list)  # the same for the caller's memory
     gaps: list[str] = field(default_factory=list)  # what was not understood
     lost: list[tuple[Span, str]] = field(default_factory=list)  # functions that a compile error may have cost code

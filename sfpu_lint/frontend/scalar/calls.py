@@ -1,16 +1,17 @@
 """Calls: finding the callee, also where clang has not, and inlining it."""
 
 import inspect
+import re
 from dataclasses import replace
 from typing import Any
 
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 from sfpu_lint.frontend.scalar import library, shapes
 from sfpu_lint.frontend.scalar.arithmetic import converted, is_real
-from sfpu_lint.frontend.scalar.expressions import FUNCTIONS, element, infix, last_name, load, owner_of, stripped, unary
-from sfpu_lint.frontend.scalar.functions import body_of, candidates, definition_of, has_annotation, members_named, parameters_of
+from sfpu_lint.frontend.scalar.expressions import element, infix, is_lost_member, last_name, load, owner_of, stripped, unary
+from sfpu_lint.frontend.scalar.functions import FUNCTIONS, body_of, candidates, definition_of, has_annotation, members_named, parameters_of
 from sfpu_lint.frontend.scalar.machine import PLACES, VALUES, Frame, Machine, lowers
-from sfpu_lint.frontend.scalar.objects import aggregate, blank_record, sequence
+from sfpu_lint.frontend.scalar.objects import aggregate, blank_record, class_named, class_of, sequence
 from sfpu_lint.frontend.scalar.parser import MISSING, is_library
 from sfpu_lint.frontend.scalar.shapes import shape
 from sfpu_lint.frontend.scalar.values import FIRST, ZERO, Blob, Buffer, Cell, Closure, Element, Int, Place, Pointer, Record
@@ -18,6 +19,7 @@ from sfpu_lint.frontend.scalar.values import FIRST, ZERO, Blob, Buffer, Cell, Cl
 MAX_CALL_DEPTH = 24
 # A launcher picks one of many instances of a kernel by size. Each kernel is also lowered on its own.
 MAX_LAUNCHES = 2
+MAX_STEPS_EACH = 10_000  # after which a function is not inlined again
 
 
 @lowers(VALUES, Kind.CALL)
@@ -32,26 +34,32 @@ def _call(m: Machine, cursor: Cursor) -> Place:
         return Cell(Int(constant))
     if callee and callee.kind == Kind.CONSTRUCTOR:
         return Cell(_construct(m, cursor, callee, arguments), m.live)
-    if not operands or len(operands) == len(arguments) or (not arguments and _names_type(cursor)):
+    if not operands or len(operands) == len(arguments) or not cursor.children[0].is_expression:
         return Cell(_make(m, cursor, operands), m.live)
     target = stripped(operands[0])
     is_resolved = callee is not None and callee.kind in FUNCTIONS
-    name = cursor.spelling or (callee.spelling if callee else "")
-    if name.startswith("operator") and target.kind != Kind.MEMBER_EXPR or (name.startswith("operator") and len(operands) > 1):
+    if arguments and (name := _operator_name(cursor, operands)):
         return _operator(m, cursor, name, callee if is_resolved else None, arguments)
+    if is_lost_member(m, operands[0]):
+        return _method(m, cursor, operands[0], None, arguments)
     if target.kind == Kind.MEMBER_EXPR and not (target.referenced and target.referenced.kind == Kind.FIELD):
         return _method(m, cursor, target, callee if is_resolved else None, arguments)
     if not is_resolved and target.kind == Kind.DECL_REF:
-        callee = _best(candidates(target), len(arguments))
-    if callee is None or callee.kind not in FUNCTIONS:
+        callee = _best(candidates(target) or members_named(class_named(m, target), last_name(target)), len(arguments))
+    if callee is None or callee.kind not in (*FUNCTIONS, Kind.UNEXPOSED_DECL):
         is_dependent = target.kind == Kind.DECL_REF and (target.referenced is None or target.referenced.kind == Kind.OVERLOADED_DECL_REF)
         function = Cell(None) if is_dependent else m.place(target)
         return _object_call(m, cursor, function, last_name(target), arguments)
-    return _invoke(m, cursor, callee, None, arguments, explicit=target.operands)
+    return _invoke(m, cursor, callee, None, arguments, explicit=target.children)
 
 
-def _names_type(cursor: Cursor) -> bool:
-    return cursor.children[0].kind in (Kind.TYPE_REF, Kind.TEMPLATE_REF)
+def _operator_name(call: Cursor, operands: list[Cursor]) -> str | None:
+    """An operator stands among its operands. In a template it is only a set of overloads."""
+    for operand in map(stripped, operands[:2]):
+        named = operand.referenced if operand.kind == Kind.DECL_REF else None
+        if named and named.kind in (*FUNCTIONS, Kind.OVERLOADED_DECL_REF) and re.match(r"operator\W", named.spelling):
+            return named.spelling
+    return call.spelling if call.spelling in ("operator()", "operator[]") and call.children[0].kind != Kind.MEMBER_EXPR else None
 
 
 def _best(functions: list[Cursor], count: int) -> Cursor | None:
@@ -64,7 +72,7 @@ def _best(functions: list[Cursor], count: int) -> Cursor | None:
 
     def fits(function: Cursor) -> bool:
         parameters = parameters_of(function)
-        is_variadic = function.position.path == MISSING or (parameters and "..." in parameters[-1].type.spelling)
+        is_variadic = function.position.path == MISSING or function.kind == Kind.UNEXPOSED_DECL or (parameters and "..." in parameters[-1].type.spelling)
         return bool(is_variadic) or sum(not parameter.initializer for parameter in parameters) <= count <= len(parameters)
 
     return min(filter(fits, functions), key=misfit, default=None)
@@ -75,10 +83,10 @@ def _make(m: Machine, cursor: Cursor, operands: list[Cursor]) -> Any:
     to = shape(cursor.type)
     if to in (shapes.CONTAINER, shapes.VIEW):
         return sequence(m, to, [m.value(operand) for operand in operands])
-    if not operands and _names_type(cursor) if cursor.children else False:
-        named = cursor.children[0].referenced
-        if named and (operator := _best(members_named(named, "operator()"), 2)):
-            return Closure(operator)
+    if not operands and to == shapes.OTHER:
+        return Record(rest=ZERO, scope=m.live, declaration=class_named(m, cursor))
+    if len(operands) == 1 and (operands[0].kind == Kind.INIT_LIST or shape(operands[0].type) == to == shapes.RECORD):
+        return aggregate(m, cursor.type, operands[0].operands) if to == shapes.OTHER else m.value(operands[0])
     return aggregate(m, cursor.type, operands)
 
 
@@ -122,7 +130,8 @@ def _operator(m: Machine, cursor: Cursor, name: str, callee: Cursor | None, argu
 def _method(m: Machine, cursor: Cursor, member: Cursor, callee: Cursor | None, arguments: list[Cursor]) -> Place:
     owner, name = owner_of(m, member), callee.spelling if callee else last_name(member)
     if callee is None and member.operands:
-        callee = _best(members_named(shapes.bare(member.operands[0].type).declaration, name), len(arguments))
+        known = owner.value.declaration if isinstance(owner.value, Record) else None
+        callee = _best(members_named(known or shapes.bare(member.operands[0].type).declaration, name), len(arguments))
     elif callee is None and m.active:
         callee = _best(members_named(m.entered[m.active[-1]].parent, name), len(arguments))
     if callee and definition_of(callee):
@@ -131,23 +140,27 @@ def _method(m: Machine, cursor: Cursor, member: Cursor, callee: Cursor | None, a
         return Cell(owner.value)
     places = [m.place(argument) for argument in arguments]
     m.locate(cursor)
-    known = library.method(library.Call(m, shape(cursor.type), ""), name, owner, [place.value for place in places])
-    return known or _unknown(m, cursor, name, places)
+    result = library.method(library.Call(m, shape(cursor.type), ""), name, owner, [place.value for place in places])
+    return result or _unknown(m, cursor, name, places)
 
 
 def _object_call(m: Machine, cursor: Cursor, function: Place, name: str, arguments: list[Cursor]) -> Place:
     if isinstance(closure := function.value, Closure):
         return _invoke(m, cursor, closure.definition, function, arguments)
-    return _unknown(m, cursor, name, [m.place(argument) for argument in arguments])
+    if isinstance(closure, Record) and (callee := _best(members_named(closure.declaration, "operator()"), len(arguments))):
+        return _invoke(m, cursor, callee, function, arguments)
+    return _unknown(m, cursor, name or "a function object", [m.place(argument) for argument in arguments])
 
 
 def _invoke(m: Machine, cursor: Cursor, callee: Cursor, this: Place | None, arguments: list[Cursor], explicit: list[Cursor] | None = None) -> Place:
     definition = definition_of(callee)
     if definition and definition.identity not in m.active and len(m.active) < MAX_CALL_DEPTH:
-        places = _places(m, definition, arguments)
-        parameters = (child for child in definition.children if child.kind == Kind.TEMPLATE_VALUE_PARAMETER)
-        bound = {parameter.identity: m.place(argument) for parameter, argument in zip(parameters, explicit or (), strict=False)}
-        return inline(m, definition, this, places, cursor, bound)
+        places, steps, position = _places(m, definition, arguments), m.steps, definition.position
+        if m.spent[position] > MAX_STEPS_EACH and not is_library(position.path):
+            return _unknown(m, cursor, callee.spelling, places, "is called too often to follow")
+        result = inline(m, definition, this, places, cursor, _template_arguments(m, definition, explicit or []))
+        m.spent[position] += m.steps - steps
+        return result
     # Passed through `...`, a float is promoted, but the unknown function may well take it by reference.
     places = [m.place(stripped(argument) if callee.position.path == MISSING else argument) for argument in arguments]
     m.locate(cursor)
@@ -156,7 +169,19 @@ def _invoke(m: Machine, cursor: Cursor, callee: Cursor, this: Place | None, argu
     values = (library.Call(m, shape(cursor.type), scope), *(place.value for place in places))
     if definition is None and meaning and _accepts(meaning, values):
         return Cell(meaning(*values))
-    return _unknown(m, cursor, callee.spelling, places)
+    return _unknown(m, cursor, callee.spelling, places, *["is recursive"] * bool(definition))
+
+
+def _template_arguments(m: Machine, definition: Cursor, written: list[Cursor]) -> dict[int, Place]:
+    """libclang omits built-in types from the list, so each type parameter is taken to be the one class in it."""
+    parameters = definition.children if definition.kind == Kind.FUNCTION_TEMPLATE else []
+    numbers = (parameter for parameter in parameters if parameter.kind == Kind.TEMPLATE_VALUE_PARAMETER)
+    values = (argument for argument in written if argument.is_expression)
+    bound = {parameter.identity: m.place(value) for parameter, value in zip(numbers, values, strict=False)}
+    if parameters and (named := next(filter(None, (class_of(m, argument) for argument in written)), None)):
+        types = (Kind.TEMPLATE_TYPE_PARAMETER, Kind.TEMPLATE_TEMPLATE_PARAMETER)
+        bound.update({parameter.identity: Cell(Record(declaration=named)) for parameter in parameters if parameter.kind in types})
+    return bound
 
 
 def _accepts(meaning: Any, arguments: tuple[Any, ...]) -> bool:
@@ -216,11 +241,11 @@ def inline(m: Machine, definition: Cursor, this: Place | None, arguments: list[P
     return frame.result if isinstance(frame.result, Cell | Element) else Cell(frame.result, m.live)
 
 
-def _unknown(m: Machine, cursor: Cursor, name: str, arguments: list[Place]) -> Place:
+def _unknown(m: Machine, cursor: Cursor, name: str, arguments: list[Place], why: str = "has no definition in sight") -> Place:
     """Code that is out of sight may fill the local arrays that it is given, and look at everything."""
     values = [place.value for place in arguments]
     floats = [m.real(value) for value in values if is_real(value)]
-    result = m.unknown(cursor, f"'{name}' has no definition in sight", *floats)
+    result = m.unknown(cursor, f"'{name}' {why}", *floats)
     for value in values:
         # What it does with a float is judged where its result goes.
         if isinstance(value, Pointer) or cursor.type.kind == TypeKind.VOID:
@@ -230,6 +255,6 @@ def _unknown(m: Machine, cursor: Cursor, name: str, arguments: list[Place]) -> P
         elif isinstance(value, Pointer) and isinstance(value.target, Buffer) and value.target.written:
             place = m.at(value)
             m.store(place, m.real(m.unknown(cursor, result.name, place.value)))
-    if not floats and any(isinstance(value, Pointer | Blob | Record) for value in values) and values != [ZERO]:
+    if not floats and any(isinstance(value, Pointer | Blob | Record) for value in values):
         return Cell(Blob(f"{name}()", is_element=True))  # a load
     return Cell(result)

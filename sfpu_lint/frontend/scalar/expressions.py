@@ -1,10 +1,12 @@
 """Expressions other than calls."""
 
+import re
 from typing import Any
 
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 from sfpu_lint.frontend.scalar import shapes
 from sfpu_lint.frontend.scalar.arithmetic import SYMBOLS, binary, converted, from_bits, is_real, negated
+from sfpu_lint.frontend.scalar.functions import FUNCTIONS
 from sfpu_lint.frontend.scalar.machine import PLACES, VALUES, Machine, lowers
 from sfpu_lint.frontend.scalar.objects import aggregate, global_variable
 from sfpu_lint.frontend.scalar.parser import MISSING
@@ -13,7 +15,6 @@ from sfpu_lint.frontend.scalar.values import NULL, ONE, ZERO, Blob, Cell, Closur
 from sfpu_lint.graph import Node, Op
 
 CASTS = (Kind.CSTYLE_CAST, Kind.STATIC_CAST, Kind.FUNCTIONAL_CAST, Kind.CONST_CAST, Kind.REINTERPRET_CAST)
-FUNCTIONS = (Kind.FUNCTION, Kind.METHOD, Kind.FUNCTION_TEMPLATE, Kind.CONSTRUCTOR, Kind.CONVERSION)
 
 
 def stripped(cursor: Cursor) -> Cursor:
@@ -25,17 +26,23 @@ def stripped(cursor: Cursor) -> Cursor:
 
 def last_name(cursor: Cursor) -> str:
     """libclang gives no spelling for a member that depends on a template's parameter."""
-    if name := cursor.spelling:
+    if cursor.kind != Kind.UNEXPOSED_EXPR and (name := cursor.spelling):
         return name
-    written = cursor.text.rstrip()
-    if written.endswith(">") and "<" in written:
-        written = written[: written.rindex("<")]
-    return "".join(character if character.isalnum() or character == "_" else " " for character in written).rpartition(" ")[2]
+    written = re.search(r"(\w+)\s*(<[^<>]*>)?\s*$", cursor.text)
+    return written[1] if written else ""
 
 
 def _failed_to_compile(m: Machine, cursor: Cursor) -> bool:
     """clang keeps the operands of such an expression, but not what was done with them."""
-    return cursor.type.kind == TypeKind.DEPENDENT and bool(m.parsed.faults_in(cursor))
+    is_suspect = cursor.kind == Kind.UNEXPOSED_EXPR and cursor.type.kind == TypeKind.DEPENDENT
+    return is_suspect and bool(m.parsed.faults_in(cursor)) and cursor.extent not in (part.extent for part in cursor.operands)
+
+
+def is_lost_member(m: Machine, cursor: Cursor) -> bool:
+    """A member of a class whose header is absent."""
+    if not _failed_to_compile(m, cursor) or len(cursor.operands) != 1:
+        return False
+    return bool(re.fullmatch(r"\s*(\.|->)\s*\w+", cursor.text.removeprefix(cursor.operands[0].text)))
 
 
 @lowers(VALUES, Kind.STRING_LITERAL, Kind.NULLPTR_LITERAL, Kind.GNU_NULL, Kind.DELETE)
@@ -85,6 +92,8 @@ def _statement_expression(m: Machine, cursor: Cursor) -> Any:
 @lowers(VALUES, Kind.UNEXPOSED_EXPR, Kind.PAREN, Kind.COMPOUND_LITERAL, *CASTS)
 def _cast(m: Machine, cursor: Cursor) -> Any:
     operands, to = cursor.operands, shape(cursor.type)
+    if is_lost_member(m, cursor):
+        return _member(m, cursor).value
     if cursor.kind == Kind.UNEXPOSED_EXPR and (len(operands) != 1 or _failed_to_compile(m, cursor)):
         if (constant := cursor.evaluate()) is not None:
             m.locate(cursor)
@@ -105,7 +114,9 @@ def _cast(m: Machine, cursor: Cursor) -> Any:
 @lowers(PLACES, Kind.UNEXPOSED_EXPR, Kind.PAREN, *CASTS)
 def _cast_place(m: Machine, cursor: Cursor) -> Place | None:
     operands = cursor.operands
-    if len(operands) != 1 or (cursor.kind == Kind.UNEXPOSED_EXPR and _failed_to_compile(m, cursor)):
+    if is_lost_member(m, cursor):
+        return _member(m, cursor)
+    if len(operands) != 1 or _failed_to_compile(m, cursor):
         return None
     is_same = cursor.kind == Kind.REINTERPRET_CAST or shape(cursor.type) == shape(operands[0].type)
     return m.place(operands[0]) if is_same else None
@@ -161,7 +172,7 @@ def _dependent(m: Machine, cursor: Cursor) -> Blob:
 
 @lowers(PLACES, Kind.MEMBER_EXPR)
 def _member(m: Machine, cursor: Cursor) -> Place:
-    field = cursor.referenced
+    field = cursor.referenced if cursor.kind == Kind.MEMBER_EXPR else None
     if field and field.kind == Kind.VAR:
         return global_variable(m, field)
     owner, name = owner_of(m, cursor), last_name(cursor)

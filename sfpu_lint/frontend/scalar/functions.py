@@ -1,8 +1,8 @@
 """What libclang knows of functions, whether they are plain, instantiated, templates or lambdas."""
 
 from sfpu_lint.frontend.libclang import Cursor, Kind
-from sfpu_lint.frontend.scalar.expressions import FUNCTIONS, last_name
 
+FUNCTIONS = (Kind.FUNCTION, Kind.METHOD, Kind.FUNCTION_TEMPLATE, Kind.CONSTRUCTOR, Kind.CONVERSION)
 CLASSES = (Kind.STRUCT, Kind.CLASS, Kind.CLASS_TEMPLATE, Kind.PARTIAL_SPECIALISATION)
 
 
@@ -39,10 +39,9 @@ def candidates(name: Cursor) -> list[Cursor]:
     """The functions that a name in a template may come to mean."""
     for child in name.children:
         if child.kind == Kind.OVERLOADED_DECL_REF:
-            found = (overload.referenced or overload for overload in child.overloads)
-            return [function for function in found if function.kind in FUNCTIONS]
-    scopes = (child.referenced for child in name.children if child.kind == Kind.TEMPLATE_REF)
-    return members_named(next(scopes, None), last_name(name))
+            # A using-declaration is unexposed, and leads to its function only if that has a body.
+            return [(overload.kind == Kind.UNEXPOSED_DECL and overload.definition) or overload for overload in child.overloads]
+    return []
 
 
 def has_annotation(function: Cursor, word: str) -> bool:

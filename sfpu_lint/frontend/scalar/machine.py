@@ -30,7 +30,7 @@ from sfpu_lint.graph.ops import PREDICATES
 from sfpu_lint.graph.routine import Routine, Source
 from sfpu_lint.hardware.ieee import DISCARDS_NAN
 
-MAX_STEPS = 400_000
+MAX_STEPS = 200_000
 # How each kind of cursor is lowered. Other modules add to them.
 VALUES: dict[int, Callable[[Machine, Cursor], Any]] = {}
 PLACES: dict[int, Callable[[Machine, Cursor], Place | None]] = {}
@@ -76,11 +76,12 @@ class Machine(Builder):
         self._unsettled: list[Element] = []
         self._choices: dict[Hashable, Node] = {}
         self._examples: dict[Node, bool | None] = {}
-        self._steps = 0
+        self.steps = 0
+        self.spent: Counter[Hashable] = Counter()  # steps, by the function that took them
 
     def value(self, cursor: Cursor) -> Any:
-        self._steps += 1
-        if self._steps > MAX_STEPS:
+        self.steps += 1
+        if self.steps > MAX_STEPS:
             raise UnsupportedError(f"it takes more than {MAX_STEPS:,} steps to inline")
         if cursor.kind in VALUES:
             return VALUES[cursor.kind](self, cursor)
@@ -173,6 +174,8 @@ class Machine(Builder):
         if isinstance(value, Node):
             return value
         if isinstance(value, Int):
+            if isinstance(value.formula, Blob) and "real" in value.formula.views:
+                return self.real(value.formula)
             count = Source("", "count")
             return value.node or (self.node(Op.INPUT, attr=count) if value.certainty else self.number(value.example))
         if isinstance(value, Blob):
@@ -343,7 +346,7 @@ class Machine(Builder):
         if not isinstance(value, Record):
             return value
         fields = {name: Cell(self.copied(cell.value), self.live) for name, cell in value.fields.items()}
-        return Record(fields, value.rest, self.live)
+        return Record(fields, value.rest, self.live, value.declaration)
 
     def floats_in(self, value: Any, depth: int = 3) -> Iterator[Node]:
         if isinstance(value, Node):

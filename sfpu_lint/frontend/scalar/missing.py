@@ -14,17 +14,16 @@ _UNDECLARED = re.compile(
     r"(?:use of undeclared identifier|unknown type name|no (?:template|type|member) named|use of undeclared template) '(\w+)'"
     r"(?: in (?:namespace|the global)|$|;)"
 )
+UNKNOWN_MEMBER = re.compile(r"no member named '\w+' in '(?:const )?sfpu_lint::unknown'")
 _QUALIFIERS = re.compile(rb"(?:\s*::\s*\w+)*")  # read backwards
 _NAME = re.compile(rb"\w+(?:\s*::\s*\w+)*")
-_TEMPLATE_ARGUMENTS = re.compile(rb"\s*<(?!<|=)((?:[^<>;{}&|]|<(?:[^<>;{}]|<[^<>;{}]*>)*>)*)>")
+_TEMPLATE_ARGUMENTS = re.compile(rb"\s*<(?![<=])(?:[^<>;{}&|?()]|\([^()]*\)|<(?:[^<>;{}]|<[^<>;{}]*>)*>)*>(?!=)")
 _KEYWORD = rb"(?:void|float|double|int|bool|auto|unsigned|static|inline|constexpr|struct|class|template|__\w+__)\b"
 _DECORATES = re.compile(rb"\s*(?:" + _KEYWORD + rb"|(?!const\b)[\w:]+[\s*&]+(?!const\b|__restrict)\w+\s*[(=])")
 _DECLARES = re.compile(rb"\s*(?:(?!and\b|or\b)[A-Za-z_{]|[*&]+\s*(?:const\b|__restrict|[,)>]))")
 _POINTER = re.compile(rb"\s*[*&]+\s*\w+\s*[=;]")
 _CAST = re.compile(rb"(?:_cast\s*<|\busing\s+\w+\s*=|\btypedef|\bconst|\bnew)\s*$")
 _FOLLOWS_TYPE = re.compile(rb"(?:\*|\b(?:void|float|double|int))\s*$")
-_VALUE_ARGUMENT = re.compile(rb"\s*(?:\d|true\b|false\b|[A-Z][A-Z_\d]+\s*$)")
-_TEMPLATE_HEADS = ("class...", "auto, auto...", "class, auto, auto...", "auto, class, class...", "class, class, auto, auto...")
 
 
 class Declarations:
@@ -33,6 +32,17 @@ class Declarations:
 
     def __bytes__(self) -> bytes:
         return "\n".join([*self._lines.values(), ""]).encode()
+
+    @staticmethod
+    def template_arguments(error: Diagnostic, code: bytes) -> list[tuple[int, int]]:
+        """Where the file gives arguments to the unknown template in `error`. No one declaration could take them all."""
+        if not (_UNDECLARED.match(error.message) or UNKNOWN_MEMBER.match(error.message)):
+            return []
+        written = _NAME.match(code, error.position.offset)
+        if not written or not _TEMPLATE_ARGUMENTS.match(code, written.end()):
+            return []
+        uses = re.finditer(rb"\b" + re.escape(written[0]) + _TEMPLATE_ARGUMENTS.pattern, code)
+        return [(use.start() + len(written[0]), use.end()) for use in uses]
 
     def learn(self, errors: Iterable[Diagnostic], code_of: Callable[[str], bytes]) -> bool:
         """Whether any name was added. Types come first: without them, declarations that do exist look absent."""
@@ -61,18 +71,12 @@ def _around(error: Diagnostic, code: bytes) -> tuple[str, bytes, bytes]:
     if not written or missing not in name.split("::"):
         # It comes from a macro's body, so there is only the message to go by.
         return missing if " in " not in error.message else "", b"", b""
-    return name, code[max(start - 100, 0) : start], code[written.end() : written.end() + 300]
+    end = (_TEMPLATE_ARGUMENTS.match(code, written.end()) or written).end()
+    return name, code[max(start - 100, 0) : start], code[end : end + 100]
 
 
 def _type(name: str, before: bytes, after: bytes, message: str) -> str | None:
     last = name.rpartition("::")[2]
-    if arguments := _TEMPLATE_ARGUMENTS.match(after):
-        rest = after[arguments.end() :]
-        if not (_DECLARES.match(rest) or re.match(rb"\s*[*&;,>]", rest)):
-            return None
-        flat = re.sub(rb"<.*>|\(.*\)", b"", arguments[1])
-        heads = ("auto = 0" if _VALUE_ARGUMENT.match(argument) else "class = void" for argument in flat.split(b","))
-        return _scoped(name, f"template <{', '.join(heads)}, class...> using {last} = {UNKNOWN};")
     if last == name and (_DECORATES.match(after) or (_FOLLOWS_TYPE.search(before) and re.match(rb"\s+\w", after))):
         return f"#define {name}"
     opens_statement = before.rstrip()[-1:] in (b";", b"{", b"}")
@@ -83,9 +87,8 @@ def _type(name: str, before: bytes, after: bytes, message: str) -> str | None:
 
 def _value(name: str, after: bytes) -> str:
     last = name.rpartition("::")[2]
-    arguments = _TEMPLATE_ARGUMENTS.match(after)
-    if after[arguments.end() if arguments else 0 :].lstrip().startswith(b"("):
-        return _scoped(name, " ".join(f"template <{head}> {UNKNOWN} {last}(...);" for head in _TEMPLATE_HEADS))
+    if after.lstrip().startswith(b"("):
+        return _scoped(name, f"{UNKNOWN} {last}(...);")
     if re.match(rb"\s*(?:[\[.]|->|<<\s*[^\d\s(])", after):
         return _scoped(name, f"extern {UNKNOWN} {last};")
     # A constant, since it may be an array's size or a template's argument. The lowering does not use its value.

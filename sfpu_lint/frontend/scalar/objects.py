@@ -5,6 +5,7 @@ from typing import Any
 from sfpu_lint.frontend.libclang import Cursor, Kind, Type
 from sfpu_lint.frontend.scalar import shapes
 from sfpu_lint.frontend.scalar.arithmetic import converted
+from sfpu_lint.frontend.scalar.functions import CLASSES
 from sfpu_lint.frontend.scalar.machine import Frame, Machine
 from sfpu_lint.frontend.scalar.parser import is_library
 from sfpu_lint.frontend.scalar.shapes import shape
@@ -22,7 +23,7 @@ def variable(m: Machine, declaration: Cursor) -> Place:
     initialiser, to = declaration.initializer, shape(declaration.type)
     if initialiser is None:
         is_array = to in (shapes.ARRAY, shapes.CONTAINER)
-        return Cell(m.array(declaration.spelling) if is_array else _blank(declaration, to), m.live)
+        return Cell(m.array(declaration.spelling) if is_array else _blank(m, declaration), m.live)
     if shapes.is_reference(declaration.type):
         return m.place(initialiser)
     if to == shapes.INT and declaration.type.is_const and isinstance(constant := initialiser.evaluate(), int):
@@ -32,7 +33,26 @@ def variable(m: Machine, declaration: Cursor) -> Place:
     return Cell(m.copied(m.value(initialiser)), m.live)
 
 
-def _blank(declaration: Cursor, to: str) -> Any:
+def class_of(m: Machine, reference: Cursor) -> Cursor | None:
+    """The class that a type's name, or a template parameter that was bound to one, refers to."""
+    named = reference.referenced if reference.kind in (Kind.TYPE_REF, Kind.TEMPLATE_REF) else None
+    if named and (bound := m.frame.variables.get(named.identity)):
+        return bound.value.declaration  # type: ignore[no-any-return]
+    if named and named.kind not in CLASSES:
+        named = named.type.canonical.declaration
+    return named if named and named.kind in CLASSES else None
+
+
+def class_named(m: Machine, cursor: Cursor) -> Cursor | None:
+    """The class that opens a declaration, a temporary or a qualified name."""
+    first = next((child for child in cursor.children if child.kind in (Kind.TYPE_REF, Kind.TEMPLATE_REF)), None)
+    return first and class_of(m, first)
+
+
+def _blank(m: Machine, declaration: Cursor) -> Any:
+    to = shape(declaration.type)
+    if to in (shapes.OTHER, shapes.RECORD) and (named := class_named(m, declaration)) and not is_library(named.position.path):
+        return _instance(m, named, None)
     return Blob(declaration.spelling, is_external=False) if to in (shapes.OTHER, shapes.POINTER) else None
 
 
@@ -85,6 +105,11 @@ def aggregate(m: Machine, type: Type, items: list[Cursor]) -> Any:
         for name, position, item, value in zip(designated, fields, items, values, strict=False):
             record.fields[name or position] = Cell(_fitted(m, value, item, fields.get(name or position, item).type), m.live)
         return record
+    if to == shapes.OTHER and (named := shapes.bare(type).declaration).kind in CLASSES and not is_library(named.position.path):
+        record = _instance(m, named, ZERO)
+        names = (member.spelling for member in (named.template or named).children if member.kind == Kind.FIELD)
+        record.fields.update((name, Cell(value, m.live)) for name, value in zip(names, values, strict=False))
+        return record
     if len(values) > 1:
         return Record({str(position): Cell(value, m.live) for position, value in enumerate(values)}, values[0], m.live)
     return _fitted(m, values[0], items[0], type) if values else converted(m, ZERO, to)
@@ -104,8 +129,12 @@ def _fitted(m: Machine, value: Any, item: Cursor, type: Type) -> Any:
 
 
 def blank_record(m: Machine, type: Type, rest: Any = None) -> Record:
-    record = Record(rest=rest, scope=m.live)
-    for field in shapes.bare(type).fields:
+    return _instance(m, shapes.bare(type).declaration, rest, shapes.bare(type).fields)
+
+
+def _instance(m: Machine, declaration: Cursor, rest: Any, fields: list[Cursor] | None = None) -> Record:
+    record = Record(rest=rest, scope=m.live, declaration=declaration)
+    for field in fields or [member for member in declaration.children if member.kind == Kind.FIELD]:
         to, operands = shape(field.type), field.operands
         if to in (shapes.ARRAY, shapes.CONTAINER):
             record.fields[field.spelling] = Cell(m.array(field.spelling, rest), m.live)

@@ -1,6 +1,7 @@
 """Parses one file as plain C++ against our own declarations, and knows which functions an error may have damaged."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from sfpu_lint.errors import SfpuLintError
@@ -14,7 +15,8 @@ INCLUDE = str(Path(__file__).parent / "include")
 MISSING = "/sfpu-lint/missing.h"
 FLAGS = "-x c++ -std=gnu++20 -nostdinc -ferror-limit=0 -fno-spell-checking -Wno-everything -Drestrict=__restrict"
 MAX_PARSES = 6
-_LAUNCH = re.compile(rb"<<<.*?>>>", re.DOTALL)
+# A launch's configuration, and an execution space after a lambda's captures.
+_NOT_CXX = re.compile(rb"<<<.*?>>>|(?<=\])(?:\s*__(?:device|host)__)+", re.DOTALL)
 _NOT_FOUND = re.compile(r"'(.*)' file not found")
 _OWN_HALF = re.compile(rb"\b(?:struct|class|using)\s+(?:__)?half\s*[{=]|\btypedef\b[^;]*\b(?:__)?half\s*;")
 _EXPLICIT_INSTANCE = re.compile(rb"^template\s+(?!<|class\b|struct\b)[^;{}(]*?(\w+\s*<[^;{}(]*>)\s*\([^;{}]*;", re.MULTILINE)
@@ -47,7 +49,7 @@ class Parsed:
             self.errors = [error for error in errors if not _NOT_FOUND.match(error.message)]
             if turn == MAX_PARSES - 1:
                 break
-            if not (self._find_headers(errors) or declarations.learn(self._relevant(), self.code) | self._patch_headers()):
+            if not (self._find_headers(errors) or self._repair(declarations)):
                 break
             self.unit.close()
 
@@ -59,10 +61,6 @@ class Parsed:
         if _OWN_HALF.search(code):
             flags.append("-DSFPU_LINT_OWN_HALF")
         return flags + [flag for header in headers for flag in ("-include", f"{INCLUDE}/scalar_{header}.h")]
-
-    def _relevant(self) -> list[Diagnostic]:
-        """Errors in headers matter too, but repairing them is worth a parse only if they can cost this file something."""
-        return self.errors if self.errors and (len(self.errors) < 50 or any(self.errors_in(self.path))) else []
 
     def _find_headers(self, errors: list[Diagnostic]) -> bool:
         """Looks where projects keep their headers: in a folder above the file, or in its `include` or `src`."""
@@ -79,14 +77,20 @@ class Parsed:
                 self._folders.append(found)
         return len(self._folders) > known
 
-    def _patch_headers(self) -> bool:
-        suspects = {error.position.path for error in self.errors} - self._patched
-        patched = {path for path in suspects if b"<<<" in self.code(path) or b"asm" in self.code(path)}
-        self._patched |= patched
-        for path in patched:
-            self._overlay[path] = _for_clang(text.read(path, self._overlay))
-            del self._code[path]
-        return bool(patched)
+    def _repair(self, declarations: Declarations) -> bool:
+        """Whether another parse would lose less."""
+        errors = [error for error in self.errors if not is_library(error.position.path) and error.position.path != MISSING]
+        changed = declarations.learn(errors, self.code)
+        for path in {error.position.path for error in errors if self.code(error.position.path)}:
+            old = text.read(path, self._overlay)
+            blanks = {span for error in self.errors_in(path) for span in declarations.template_arguments(error, self.code(path))}
+            new = _blanked(old, blanks)
+            new = new if path in self._patched else _for_clang(new)
+            self._patched.add(path)
+            if new != old:
+                self._overlay[path], changed = new, True
+                del self._code[path]
+        return changed
 
     def code(self, path: str) -> bytes:
         if path not in self._code:
@@ -118,11 +122,17 @@ class Parsed:
         self.unit.close()
 
 
+def _blanked(content: bytes, spans: Iterable[tuple[int, int]]) -> bytes:
+    result = bytearray(content)
+    for start, end in spans:
+        result[start:end] = re.sub(rb"[^\r\n]", b" ", content[start:end])
+    return bytes(result)
+
+
 def _for_clang(content: bytes) -> bytes:
     """Makes each kernel launch a call, and each explicit instantiation, which libclang hides, a use. Lines stay put."""
-    code, result = text.code_of(content), bytearray(_PTX_REGISTER.sub(b"r", content))
-    for launch in _LAUNCH.finditer(code):
-        result[launch.start() : launch.end()] = re.sub(rb"[^\r\n]", b" ", launch[0])
+    code = text.code_of(content)
+    result = bytearray(_blanked(_PTX_REGISTER.sub(b"r", content), (match.span() for match in _NOT_CXX.finditer(code))))
     for instance in reversed(list(_EXPLICIT_INSTANCE.finditer(code))):
         use = b" constexpr auto sfpu_lint_%d = &%s;" % (instance.start(), b" ".join(instance[1].split()))
         result[instance.end() : instance.end()] = use

@@ -97,6 +97,7 @@ class Record:
     fields: dict[str, Cell] = field(default_factory=dict)
     rest: Any = None
     scope: Node | None = None
+    declaration: Cursor | None = None  # its class, for the calls that a template leaves unresolved
 
 
 class Closure(NamedTuple):

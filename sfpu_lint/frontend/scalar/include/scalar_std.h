@@ -178,6 +178,7 @@ template <class T, size_t N = 0> struct span : sfpu_lint::sequence<T> {
     template <class... A> span(const A&...);
     span subspan(size_t, size_t = 0) const;
 };
+template <class I> struct iterator_traits { using value_type = decay_t<decltype(*sfpu_lint::any<I>())>; };
 template <class A, class B> struct pair { A first; B second; };
 template <class A, class B> pair<A, B> make_pair(A a, B b) { return {a, b}; }
 template <class C> auto begin(C& c) { return &c[0]; }

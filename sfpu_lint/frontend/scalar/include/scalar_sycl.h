@@ -112,6 +112,9 @@ template <class T, int N> struct buffer {
     template <access::mode = access::mode::read_write, class... A> accessor<T, N> get_access(const A&...);
 };
 
+template <class C> buffer(C&) -> buffer<typename C::value_type, 1>;
+template <class T, int N> buffer(T*, range<N>) -> buffer<T, N>;
+
 struct event { void wait(), wait_and_throw(); };
 struct handler {
     template <class = void, int N, class F> event parallel_for(nd_range<N>, F f) { f(nd_item<N>()); return {}; }
