@@ -8,6 +8,8 @@ A test of the maximum or of the sum repairs it. So does a clamp on the differenc
 `fmax(d, -80)` does and `std::max(d, -80)` does not. `sycl::max` does in practice, but SYCL 2020 forbids NaN as its
 operand, so a softmax that relies on it gets a note.
 
+In an sfpi kernel the row is a set of Dst tiles, and the exponential is whatever code computes one.
+
 It is an error where `-inf`, or a second array such as a mask, visibly goes into the row, and otherwise a warning.
 
 Bad:
@@ -41,13 +43,19 @@ void softmax(const float* x, const float* mask, float* y, int n) {
 import math
 from collections.abc import Iterator
 
+from sfpu_lint.analysis.sfpu_softmax import failures, is_masked, shifted_exponentials
 from sfpu_lint.analysis.softmax import Hazard, Softmax
 from sfpu_lint.checks.findings import Finding, Related, Severity, Site
+from sfpu_lint.checks.subject import Subject
+from sfpu_lint.checks.witnesses import Evidence, Outcome, witnessed
 from sfpu_lint.graph import Op
+from sfpu_lint.hardware.formats import FLOATS, show
+from sfpu_lint.hardware.lanes import is_finite, is_nan
 from sfpu_lint.graph.routine import Routine
 from sfpu_lint.hardware.ieee import IEEE
 
 RULE = "masked-softmax"
+UNMASKED = "no mask or -inf visibly goes into the row"
 
 
 def check_scalar(routine: Routine) -> Iterator[Finding | Site]:
@@ -57,8 +65,26 @@ def check_scalar(routine: Routine) -> Iterator[Finding | Site]:
             yield _finding(hazard)
 
 
+def check(subject: Subject) -> Iterator[Finding | Site]:
+    graph, target, tiles = subject.graph, subject.target, list(subject.kernel.inputs)
+    is_eligible = subject.is_determined and all(format in FLOATS for format in subject.kernel.inputs.values())
+    sites = list(shifted_exponentials(graph, target, tiles)) if is_eligible else []
+    for site, failure in zip(sites, failures(graph, target, tiles, sites), strict=True):
+        if failure is None:
+            yield subject.site(RULE, site.difference.span, "unproven")
+            continue
+        node, inputs, output = failure
+        span = next((span for span in node.origin.chain() if span.function == site.difference.span.function), node.span)
+        shown = "NaN" if is_nan(output).all() else show(int(output[0]), subject.kernel.output_format)
+        facts = {"fault": "difference" if node is site.difference else "sum", "rows": [], "result": shown, "sfpu": True}
+        evidence = Evidence(inputs, Outcome(output, None, ~is_finite(output)))
+        yield subject.site(RULE, span, "refuted")
+        yield witnessed(subject, RULE, span, node, evidence, facts, [] if is_masked(site) else [UNMASKED])
+
+
 def _finding(hazard: Hazard) -> Finding:
-    severity: Severity = "note" if hazard.clamp else "error" if hazard.mask and not hazard.assumptions else "warning"
+    assumptions = (*hazard.assumptions, *([] if hazard.mask or hazard.clamp else [UNMASKED]))
+    severity: Severity = "note" if hazard.clamp else "warning" if assumptions else "error"
     steps = (
         (hazard.mask, "the mask enters the row here"),
         (hazard.maximum, "the maximum of the row"),
@@ -69,6 +95,7 @@ def _finding(hazard: Hazard) -> Finding:
     facts = {
         "fault": "clamp" if hazard.clamp else "sum" if hazard.node.op is Op.FDIV else "difference",
         "rows": hazard.rows,
-        "result": "NaN" if math.isnan(hazard.result) else f"{hazard.result:+}",
+        "sfpu": False,
+        "result": "NaN" if math.isnan(hazard.result) else "not finite",
     }
-    return Finding(RULE, severity, hazard.span, (IEEE,), related, facts=facts, assumptions=tuple(hazard.assumptions))
+    return Finding(RULE, severity, hazard.span, (IEEE,), related, facts=facts, assumptions=assumptions)

@@ -230,7 +230,9 @@ class _Trial:
             return node in self.signs or node.op is Op.EXP or (bool(tested) and set(tested) == set(operands(node)))
 
         starts = [arg for node in self.feeds if is_fold(node) for arg in operands(node) if not is_fold(arg)]
-        return upstream([node for node in starts if any(part.op in (Op.INPUT, Op.SELECT) for part in upstream([node]))])
+        compared = upstream((arg for node in self.hazard.differences for arg in node.args), lambda node: not is_fold(node))
+        seeds = {old for loop in self.routine.loops for old, new in loop if self.signs.get(new) == 1}.difference(compared)
+        return upstream([node for node in starts if node not in seeds and any(part.op in (Op.INPUT, Op.SELECT) for part in upstream([node]))])
 
     def _mask(self, run: Scenarios) -> Node | None:
         arrays: dict[Node, frozenset[Node]] = {}

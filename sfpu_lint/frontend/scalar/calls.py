@@ -92,7 +92,7 @@ def _make(m: Machine, cursor: Cursor, operands: list[Cursor]) -> Any:
 
 def _construct(m: Machine, cursor: Cursor, constructor: Cursor, arguments: list[Cursor]) -> Any:
     to, definition = shape(cursor.type), definition_of(constructor)
-    if definition and not constructor.is_defaulted:
+    if definition and to == shapes.RECORD and not constructor.is_defaulted:
         this = Cell(blank_record(m, cursor.type), m.live)
         inline(m, definition, this, _places(m, definition, arguments), cursor)
         return this.value

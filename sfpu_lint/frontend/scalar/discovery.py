@@ -85,7 +85,7 @@ def _lower(parsed: Parsed, cursor: Cursor, routine: Routine) -> Routine:
         _enter(m, cursor)
     for function in m.entered.values():
         if not is_library(function.position.path):
-            for error in parsed.faults_in(function):
+            for error in (*parsed.faults_in(function), *parsed.invalid_uses(function)):
                 routine.gaps.append(str(error))
                 if not UNKNOWN_MEMBER.match(error.message):
                     routine.lost.append((Span(*error.position[:2], function=function.spelling), error.message))

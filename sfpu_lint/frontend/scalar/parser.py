@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 from sfpu_lint.errors import SfpuLintError
 from sfpu_lint.frontend import text
-from sfpu_lint.frontend.libclang import Cursor, Diagnostic, TranslationUnit
+from sfpu_lint.frontend.libclang import Cursor, Diagnostic, Kind, TranslationUnit
 from sfpu_lint.frontend.options import Options
 from sfpu_lint.frontend.scalar.candidates import is_cuda, is_sycl
 from sfpu_lint.frontend.scalar.missing import Declarations
@@ -109,6 +110,23 @@ class Parsed:
     def faults_in(self, definition: Cursor) -> list[Diagnostic]:
         start, end = definition.extent
         return [error for error in self.errors_in(start.path) if start.offset <= error.position.offset <= end.offset]
+
+    def invalid_uses(self, definition: Cursor) -> list[Diagnostic]:
+        """A statement that uses a declaration with an error in it can vanish without an error of its own."""
+        start, end = definition.extent
+        names = text.words(self.code(start.path)[start.offset : end.offset]) if self._invalid else set()
+        return [self._invalid[name] for name in sorted(names & self._invalid.keys())]
+
+    @cached_property
+    def _invalid(self) -> dict[str, Diagnostic]:
+        found = {}
+        for error in self.errors:
+            around: Cursor | None = self.unit.cursor_at(error.position.path, error.position.offset)
+            while around and around.kind in (Kind.PARAMETER, Kind.FIELD):
+                around = around.parent
+            if around and around.is_invalid and (around.kind != Kind.VAR or around.has_global_storage):
+                found[around.spelling] = error
+        return found
 
     @property
     def files(self) -> list[str]:

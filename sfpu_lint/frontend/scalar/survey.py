@@ -7,6 +7,7 @@ from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 from sfpu_lint.frontend.scalar.candidates import EXP_NAME
 from sfpu_lint.frontend.scalar.functions import CLASSES, FUNCTIONS, body_of, definition_of, has_annotation
 from sfpu_lint.frontend.scalar.parser import Parsed, is_library
+from sfpu_lint.frontend.scalar.shapes import REALS, RECORD, shape
 
 _SCOPES = (Kind.NAMESPACE, Kind.LINKAGE_SPEC, Kind.UNEXPOSED_DECL, *CLASSES)
 # Two floats of this size multiply to the limit of fp16. Integers that large are mostly sizes.
@@ -62,6 +63,10 @@ class Survey:
         inner = self.uses(callee)
         if Uses.LAUNCH in inner:
             return found
+        # A callee's constant is this function's concern if it comes back, or if this function chose its type.
+        is_instance = callee.template is not None and position.path != self._path
+        if shape(callee.result_type) not in (*REALS, RECORD) and not (is_instance and Uses.HALF in inner):
+            inner &= ~Uses.LARGE_CONSTANT
         return found | inner | (Uses.LAUNCH if has_annotation(callee, "kernel") else Uses.NOTHING)
 
 

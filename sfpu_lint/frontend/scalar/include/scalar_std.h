@@ -147,15 +147,22 @@ template <class T> remove_reference_t<T>&& move(T&&);
 template <class T> T&& forward(remove_reference_t<T>&);
 template <class T, class U> T bit_cast(const U&);
 
-template <class T> struct numeric_limits {
-    static constexpr bool is_real = __is_floating_point(T), is_half = __is_same(T, _Float16), is_double = __is_same(T, double);
-    static constexpr bool has_infinity = is_real;
-    static constexpr T infinity() { return T(is_real ? __builtin_inf() : 0); }
-    static constexpr T quiet_NaN() { return T(__builtin_nan("")); }
-    static constexpr T max() { return T(!__is_integral(T) ? (is_half ? 65504 : is_double ? DBL_MAX : FLT_MAX) : INT_MAX); }
-    static constexpr T lowest() { return -max(); }
-    static constexpr T min() { return T(!__is_integral(T) ? (is_half ? 0x1p-14 : is_double ? DBL_MIN : FLT_MIN) : INT_MIN); }
-    static constexpr T epsilon() { return T(is_half ? 0x1p-10 : is_double ? DBL_EPSILON : FLT_EPSILON); }
+#define SFPU_LINT_LIMITS(T, infinite, least, most, step)              \
+    static constexpr bool has_infinity = infinite != 0;               \
+    static constexpr T infinity() { return T(infinite); }             \
+    static constexpr T quiet_NaN() { return T(NAN); }                 \
+    static constexpr T max() { return T(most); }                      \
+    static constexpr T lowest() { return T(-most); }                  \
+    static constexpr T min() { return T(least); }                     \
+    static constexpr T epsilon() { return T(step); }
+// A type that is not known yet is taken to be float.
+template <class T> struct numeric_limits { SFPU_LINT_LIMITS(T, INFINITY, FLT_MIN, FLT_MAX, FLT_EPSILON) };
+template <> struct numeric_limits<double> { SFPU_LINT_LIMITS(double, HUGE_VAL, DBL_MIN, DBL_MAX, DBL_EPSILON) };
+template <> struct numeric_limits<_Float16> { SFPU_LINT_LIMITS(_Float16, INFINITY, 0x1p-14f, 65504.0f, 0x1p-10f) };
+template <> struct numeric_limits<__bf16> { SFPU_LINT_LIMITS(__bf16, INFINITY, FLT_MIN, 0x1.fep127f, 0x1p-7f) };
+template <class T> requires(__is_integral(T)) struct numeric_limits<T> {
+    static constexpr int bits = 8 * sizeof(T) - __is_signed(T);
+    SFPU_LINT_LIMITS(T, 0, __is_signed(T) ? ~0ul << (bits - 1) << 1 : 0, (~0ul >> (64 - bits)), 0)
 };
 
 template <class T> struct initializer_list {
