@@ -19,6 +19,7 @@ from sfpu_lint.hardware.lanes import Mask, Words
 from sfpu_lint.hardware.ranges import ANYTHING, Range, between, between_reals, wrapped
 from sfpu_lint.hardware.target import Target
 from sfpu_lint.hardware.words import LARGEST, MASK, SIGN
+from sfpu_lint.oracle.reference import Reference
 
 FINITE = between(0, LARGEST) | between(SIGN, SIGN | LARGEST)
 
@@ -30,6 +31,8 @@ class Subject:
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     flags: tuple[str, ...] = ()  # the user's -D and -I, for replay commands
     notes: dict[str, Any] = field(default_factory=dict)  # results that several rules share
+    reference: Reference | None = None  # the operation that it is bound to
+    entry_notes: dict[str, Any] = field(default_factory=dict)  # shared with the entry point's other subjects
 
     @property
     def graph(self) -> Graph:
@@ -38,6 +41,13 @@ class Subject:
     @property
     def target(self) -> Target:
         return self.kernel.target
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What every witnessed finding says about the operation, so that a test can be written from it."""
+        if self.reference is None:
+            return {}
+        return {"specification": self.reference.spec.name, "parameters": list(self.reference.parameters)}
 
     @cached_property
     def is_determined(self) -> bool:

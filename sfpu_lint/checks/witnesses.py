@@ -71,6 +71,7 @@ def witnessed(
     if expected is not None and _hangs_on_fusion(subject, chosen, output, expected):
         reasons.append("it depends on the compiler fusing a multiply and an add")
     facts = {"entry": kernel.name, "call": kernel.call, "operation": kernel.configuration.operation, **(facts or {})}
+    facts |= subject.facts
     places = (*related, *callers(node, span))
     return Finding(
         rule, "warning" if reasons else "error", span, (subject.target.arch,), places, witness, facts, tuple(reasons)

@@ -2,8 +2,10 @@
 
 import fnmatch
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from sfpu_lint.checks.subject import Subject
+from sfpu_lint.errors import SfpuLintError
 from sfpu_lint.frontend import comments
 from sfpu_lint.frontend.kernels import arguments
 from sfpu_lint.frontend.kernels.arguments import Arguments
@@ -11,6 +13,8 @@ from sfpu_lint.frontend.kernels.configuration import Configuration
 from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.kernels.unit import EntryPoint, Source
 from sfpu_lint.frontend.options import Options
+from sfpu_lint.oracle.bindings import Binding, binding_of, misfit
+from sfpu_lint.oracle.reference import Reference
 
 Bounds = dict[str, tuple[float, float]]
 
@@ -28,9 +32,25 @@ def choose_arguments(
             tuple(min(max(value, low), high) for value, (low, high) in zip(it.values, limits, strict=True)),
             it.ordinary or stated,
         )
-        for it in arguments.usual(kinds)
+        for it in _trials(binding_of(source, configuration, options), names, kinds)
     )
     return list(dict.fromkeys(choices))
+
+
+def _trials(binding: Binding | None, names: Sequence[str], kinds: Sequence[str]) -> list[Arguments]:
+    """The operation's own values, where it is known."""
+    generic = list(arguments.usual(kinds))
+    sources = binding and binding.sources(names)
+    if not binding or not sources:
+        return generic
+    spec = binding.spec
+    positions = [spec.parameters.index(name) for name in sorted(sources, key=sources.__getitem__)]
+    own = [
+        Arguments(tuple(values[position] for position in positions), ordinary)
+        for sets, ordinary in ((spec.ordinary, True), (spec.unusual or (), False))
+        for values in sets
+    ]
+    return own + [it for it in generic if spec.unusual is None and not it.ordinary]
 
 
 def _bounds(source: Source, name: str, options: Options) -> Bounds:
@@ -47,9 +67,31 @@ def _bounds(source: Source, name: str, options: Options) -> Bounds:
 
 
 def subjects(entry: EntryPoint, source: Source, options: Options) -> Iterator[Subject]:
-    """One for each distinct behaviour. Accurate mode and ordinary arguments come first, so they stand for their equals."""
+    """One for each distinct behaviour. Accurate mode and ordinary arguments come first, to stand for their equals."""
     flags = (*(f"-D{define}" for define in options.defines), *(f"-I{folder}" for folder in options.include_dirs))
     distinct: dict[object, Kernel] = {}
     for kernel in sorted(entry.kernels, key=lambda it: (it.configuration.approximate, not it.ordinary)):
         distinct.setdefault((kernel.behaviour, kernel.configuration.operation.partition("<")[0]), kernel)
-    return (Subject(kernel, _bounds(source, entry.span.function, options), flags) for kernel in distinct.values())
+    shared: dict[str, Any] = {}
+    kernels = list(distinct.values())
+    bindings = [binding_of(source, kernel.configuration, options) for kernel in kernels]
+    references = [binding and binding.reference(kernel) for binding, kernel in zip(bindings, kernels, strict=True)]
+    if bindings and bindings[0] and bindings[0].by_user and not any(references):
+        raise SfpuLintError(misfit(bindings[0], kernels[0]))
+    stated = _bounds(source, entry.span.function, options)
+    return (
+        Subject(kernel, _documented(reference) | stated, flags, reference=reference, entry_notes=shared)
+        for kernel, reference in zip(kernels, references, strict=True)
+    )
+
+
+def bound_subject(kernel: Kernel, source: Source, options: Options, binding: Binding) -> Subject:
+    reference = binding.reference(kernel)
+    if reference is None:
+        raise SfpuLintError(misfit(binding, kernel))
+    return Subject(kernel, _documented(reference) | _bounds(source, kernel.name, options), reference=reference)
+
+
+def _documented(reference: Reference | None) -> Bounds:
+    domain = reference.spec.domain if reference else {}
+    return {f"in{reference.spec.operands.index(name)}": limits for name, limits in domain.items() if reference}
