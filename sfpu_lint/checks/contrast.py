@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -14,14 +14,17 @@ from sfpu_lint.analysis.twins import restricted
 from sfpu_lint.checks.findings import SEVERITIES, Finding
 from sfpu_lint.checks.registry import all_rules, run_hooks
 from sfpu_lint.checks.subject import Subject
+from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.graph import Graph, Node, Op, Span
 from sfpu_lint.graph.dataflow import cone, relation
 from sfpu_lint.graph.ops import COMPARISONS, PREDICATES
+from sfpu_lint.hardware.dst import Mode
 from sfpu_lint.hardware.formats import FLOATS
-from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_nan, words
+from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_nan, reals, words
 from sfpu_lint.hardware.operations.comparisons import EQUALITIES
 from sfpu_lint.hardware.semantics import apply
 from sfpu_lint.hardware.target import Target
+from sfpu_lint.hardware.words import SIGN
 
 Verdict = Literal["equivalent", "no-difference-found", "rounding-only", "diverges", "missing", "unknown"]
 # From the least to the most that there is to say.
@@ -58,24 +61,62 @@ def contrast(first: Subject, second: Subject) -> Contrast:
     ):
         if not (a.inputs.keys() < b.inputs.keys() or b.inputs.keys() < a.inputs.keys()):
             return Contrast(first, second, "unknown", "they take or give different formats")
+    found = _probed(first, second)
+    if found.verdict == "diverges" and _INTEGERS & {*a.inputs.values(), a.output_format}:
+        # Nothing in Dst says which representation its integers have.
+        flipped = _probed(first, replace(second, kernel=_other_representation(b), notes={}), without_int_min=True)
+        if flipped.verdict != "diverges":
+            return Contrast(first, second, "no-difference-found", "one takes integers as sign-magnitude")
+    return _with_causes(found) if found.verdict != "no-difference-found" else found
+
+
+def _probed(first: Subject, second: Subject, without_int_min: bool = False) -> Contrast:
+    a, b = first.kernel, second.kernel
     formats = {**b.inputs, **a.inputs}
     inputs = probes.probes(Graph(Node(Op.OPAQUE, (a.graph.output, b.graph.output))), formats)
     ours, theirs = output(first, inputs, first), output(second, inputs, first)
-    counted = _counts(first, inputs, formats) & first.is_allowed({tile: inputs[tile] for tile in a.inputs})
-    unequal = counted & (ours != theirs) & ~(is_nan(ours) & is_nan(theirs) & (a.output_format in FLOATS))
+    unequal = _counts(inputs, formats) & first.is_allowed({tile: inputs[tile] for tile in a.inputs}) & (ours != theirs)
+    if a.output_format in FLOATS:
+        unequal &= ~(is_nan(ours) & is_nan(theirs))
+    if without_int_min:
+        unequal &= np.logical_and.reduce([x != SIGN for x in (ours, theirs, *inputs.values())])
+    inputs, ours, theirs = restricted(inputs, unequal), ours[unequal], theirs[unequal]
     # What each gives on the other's hardware tells a difference in the source from one in the hardware.
-    inputs = restricted(inputs, unequal)
-    ours, theirs = ours[unequal], theirs[unequal]
     crossed = [(ours, theirs)]
     if a.target != b.target and unequal.any():
         crossed += [(ours, output(second, inputs, first, a.target)), (output(first, inputs, first, b.target), theirs)]
     if not np.logical_and.reduce([x != y for x, y in crossed]).any():
-        reason = "only the hardware makes their results differ" if unequal.any() else None
-        return Contrast(first, second, "no-difference-found", reason)
-    approximate = a.configuration.approximate or b.configuration.approximate
-    apart = np.logical_and.reduce([differs(x, y, a.output_format, approximate) for x, y in crossed])
-    found = Contrast(first, second, "diverges" if apart.any() else "rounding-only", None, restricted(inputs, apart))
-    return _with_causes(found)
+        return Contrast(
+            first, second, "no-difference-found", "only the hardware makes them differ" if unequal.any() else None
+        )
+    rough = _is_rough(a) or _is_rough(b)
+    apart = np.logical_and.reduce([differs(x, y, a.output_format, rough) for x, y in crossed])
+    if {a.output_format, *formats.values()} <= set(FLOATS):
+        apart &= ~_cancellation(inputs, ours, theirs)
+    return Contrast(first, second, "diverges" if apart.any() else "rounding-only", None, restricted(inputs, apart))
+
+
+def _is_rough(kernel: Kernel) -> bool:
+    """In approximate mode, or resting on Quasar's tables, which are not public."""
+    return kernel.configuration.approximate or (
+        not kernel.target.is_exact and bool(kernel.graph.of(Op.EXP, Op.SQRT, Op.TANH))
+    )
+
+
+@np.errstate(all="ignore")
+def _cancellation(inputs: Inputs, x: Words, y: Words) -> Mask:
+    """Results that are what is left of much larger terms, and differ only by those terms' last bits."""
+    scale = np.maximum.reduce([np.abs(reals(value)) for value in inputs.values()])
+    a, b = reals(x), reals(y)
+    return np.asarray(
+        (np.abs(a - b) <= scale * 2.0**-21) & (np.maximum(np.abs(a), np.abs(b)) >= scale * 2.0**-27) & (scale < 16)
+    )
+
+
+def _other_representation(kernel: Kernel) -> Kernel:
+    other = {"int32": "sm32", "sm32": "int32"}
+    inputs = {tile: other.get(format, format) for tile, format in kernel.inputs.items()}
+    return replace(kernel, inputs=inputs, output_format=other.get(kernel.output_format, kernel.output_format))
 
 
 def differs(x: Words, y: Words, format: str, approximate: bool = False) -> Mask:
@@ -94,7 +135,7 @@ def output(subject: Subject, inputs: Inputs, like: Subject, target: Target | Non
         for tile, format in kernel.inputs.items()
     }
     # An access mode means different things on different targets, so such a kernel stays on its own.
-    stays = "sm32" in (*kernel.inputs.values(), kernel.output_format)
+    stays = any(node.attr == Mode.INT32_SM for node in kernel.graph.of(Op.LOAD, Op.STORE))
     value = result(kernel.graph, kernel.target if stays else target or kernel.target, {**inputs, **own})
     return recoded(value, kernel.output_format, like.kernel.output_format)
 
@@ -106,18 +147,18 @@ def recoded(x: Words, old: str, new: str) -> Words:
 
 
 def _alike(a: str, b: str) -> bool:
-    return a == b or {a, b} <= _INTEGERS
+    return a == b or {a, b} <= {*_INTEGERS, "fp32"}
 
 
-def _counts(subject: Subject, inputs: Inputs, formats: dict[int, str]) -> Mask:
+def _counts(inputs: Inputs, formats: dict[int, str]) -> Mask:
     """Flushed subnormals are never findings, nor NaN and -0 in a 16-bit Dst, nor the one integer that a format lacks."""
     mask = np.ones(max(map(len, inputs.values()), default=1), bool)
     for tile, x in inputs.items():
         if formats[tile] in FLOATS:
             mask &= (exponent(x) != 0) | (x << 1 == 0)
-            mask &= ~is_nan(x) & (x != 1 << 31) if formats[tile] != "fp32" else True
+            mask &= ~is_nan(x) & (x != SIGN) if formats[tile] != "fp32" else True
         elif formats[tile] == "sm32":
-            mask &= x != 1 << 31
+            mask &= x != SIGN
     return mask
 
 

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from sfpu_lint.checks.contrast import VERDICTS
 from sfpu_lint.checks.copies import Copy, matched
 from sfpu_lint.checks.findings import Comparison, Finding, Problem, Report
@@ -39,7 +41,7 @@ def compare_architectures(
                         name, tuple(it.span.path for it in present), "missing", absent, f"not on {' or '.join(absent)}"
                     )
                 )
-    return report, files
+    return _condensed(report), files
 
 
 def compare_revisions(
@@ -65,7 +67,17 @@ def compare_revisions(
                     report.comparisons.append(Comparison(name, (only.span.path,), "missing", (only.arch,), reason))
             for change in itertools.permutations(pairs, 2):
                 report.findings += _unaccepted(run_hooks("compare_change", rules, change), after)
-    return report, files
+    return _condensed(report), files
+
+
+def _condensed(report: Report) -> Report:
+    """An entry point that cannot be compared is said so once, not for each operation that it serves."""
+    unknown = {
+        (it.name.partition(" ")[0], it.paths, it.archs): it for it in report.comparisons if it.verdict == "unknown"
+    }
+    report.comparisons = [it for it in report.comparisons if it.verdict != "unknown"]
+    report.comparisons += [replace(it, name=name) for (name, _, _), it in unknown.items()]
+    return report
 
 
 def _copies(jobs: Sequence[Job], options: Options, report: Report, files: list[str]) -> dict[str, list[Copy]]:

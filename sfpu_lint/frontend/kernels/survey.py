@@ -4,6 +4,7 @@ Every API function is called from a generated driver under each setting of the b
 kernel headers are recorded. Nothing depends on how the API's macros are spelt, which changes between releases.
 """
 
+import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -35,7 +36,11 @@ class Use(NamedTuple):
 
     @property
     def parameters(self) -> list[tuple[str, str]]:
-        return [(it.name, it.type or "int") for it in self.function.parameters if not it.has_default]
+        """A word with a default, such as a slope, is a parameter all the same."""
+        given = itertools.takewhile(
+            lambda it: not it.has_default or it.type == "unsigned long", self.function.parameters
+        )
+        return [(it.name, it.type or "int") for it in given]
 
 
 def survey(

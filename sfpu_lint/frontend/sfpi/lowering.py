@@ -38,7 +38,9 @@ class Lowering:
 
     def note(self, formula: str | None, role: str) -> None:
         for parameter in parameters_in(formula or ""):
-            self.roles[parameter].add(role)
+            self.roles[parameter].add(
+                "float" if f"__builtin_bit_cast(float, p{parameter})" in (formula or "") else role
+            )
 
     def vector(self, operand: Any) -> Node:
         """A vector, a register or a scalar, as the active lanes see it."""

@@ -3,7 +3,7 @@
 from sfpu_lint.frontend.tensix.encoding import Instruction
 from sfpu_lint.frontend.tensix.instructions.execution import OTHER_LANES, Execution, lowers, unknown_mode
 from sfpu_lint.graph import Op
-from sfpu_lint.hardware.target import BLACKHOLE, WORMHOLE
+from sfpu_lint.hardware.target import BLACKHOLE, QUASAR, WORMHOLE
 
 
 @lowers("SFPABS")
@@ -86,7 +86,8 @@ def _shift(on: Execution, it: Instruction) -> None:
 def _shift_or_shuffle(on: Execution, it: Instruction) -> None:
     if it.mod in (5, 6):
         amount = on.read(it.vc) if it.mod == 5 else on.immediate(it, it.signed_imm)
-        on.compute(it.vd, Op.SHIFT, on.read(it.imm & 15 if it.vb < 0 else it.vb), amount, attr=False)
+        source = it.second if it.vb >= 0 or on.arch == QUASAR else it.imm & 15
+        on.compute(it.vd, Op.SHIFT, on.read(source), amount, attr=False)
     elif it.mod in (3, 4):
         on.compute(it.vd, Op.OPAQUE, on.read(it.vc), attr=OTHER_LANES)
     elif it.mod < 3:
