@@ -43,9 +43,13 @@ class Rule:
         return self.explanation.partition("\n")[0]
 
     @property
-    def checks_files(self) -> bool:
-        """As opposed to comparing copies or versions."""
-        return any(isinstance(it, ast.FunctionDef) and it.name.startswith("check") for it in self._syntax.body)
+    def hooks(self) -> set[str]:
+        return {it.name for it in self._syntax.body if isinstance(it, ast.FunctionDef) and not it.name.startswith("_")}
+
+    @property
+    def is_repairable(self) -> bool:
+        """See checks/repairs.py."""
+        return (self.folder / "repair.py").is_file()
 
     @cached_property
     def _syntax(self) -> ast.Module:

@@ -49,7 +49,8 @@ class Commands(click.Group):
 
 
 def complain(message: str) -> None:
-    click.echo(f"sfpu-lint: {printable(message)}", err=True)
+    # A GitHub runner takes "##[" for a command wherever it stands in a line.
+    click.echo(f"sfpu-lint: {printable(message).replace('##[', '## [')}", err=True)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

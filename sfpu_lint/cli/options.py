@@ -102,6 +102,7 @@ def settings_from(given: dict[str, Any], progress: Progress = lambda *_: None) -
         severities=table.severity,
         fail_on=given.get("fail_on") or table.fail_on,
         baseline=None if given.get("no_baseline") else baseline or None,
+        exhaustive=not _parameters().keys() & {"since", "new"},
         allow_empty=given.get("allow_empty", False),
     )
 
@@ -114,8 +115,14 @@ def _configuration(given: dict[str, Any]) -> Config:
     # Every command's positional arguments are the paths that it works on.
     context = click.get_current_context(silent=True)
     names = [it.name for it in context.command.params if isinstance(it, click.Argument)] if context else []
-    values = [value for name, value in context.params.items() if name in names and value] if context else []
+    values = [value for name, value in _parameters().items() if name in names]
     return discovered([path for value in values for path in (value if isinstance(value, tuple) else [value])])
+
+
+def _parameters() -> dict[str, Any]:
+    """All that the running command was given."""
+    context = click.get_current_context(silent=True)
+    return {name: value for name, value in context.params.items() if value} if context else {}
 
 
 def _rule_names(lists: Iterable[str]) -> set[str]:

@@ -9,12 +9,17 @@ from sfpu_lint.graph import Span
 TAB = 4
 
 
-@lru_cache(maxsize=64)
 def _lines(path: str) -> list[bytes]:
     try:
-        return Path(path).read_bytes().splitlines()
+        status = Path(path).stat()
+        return _read(path, (status.st_ino, status.st_ctime_ns)) if Path(path).is_file() else []
     except OSError:
         return []
+
+
+@lru_cache(maxsize=64)
+def _read(path: str, _version: object) -> list[bytes]:
+    return Path(path).read_bytes().splitlines()
 
 
 def raw_line(span: Span) -> bytes:
@@ -23,22 +28,52 @@ def raw_line(span: Span) -> bytes:
 
 
 def source_line(span: Span) -> str:
-    return _decoded(raw_line(span))
+    return _displayed(raw_line(span)).rstrip()
+
+
+def surroundings(span: Span, margin: int) -> list[tuple[int, str]]:
+    """The numbered lines around the span's first."""
+    first = max(span.line - margin, 1)
+    lines = _lines(span.path)[first - 1 : span.line + margin]
+    return [(number, _displayed(line).rstrip()) for number, line in enumerate(lines, first)]
+
+
+def pieces(span: Span) -> tuple[str, str, str]:
+    """The span's first line: before the span, in it, and after it."""
+    line, whole = raw_line(span), source_line(span)
+    start = len(_displayed(line[: span.column - 1]))
+    end = max(len(_displayed(line[: span.end_column - 1])) if span.end_line == span.line else len(whole), start)
+    return whole[:start], whole[start:end], whole[end:]
 
 
 def underline(span: Span) -> str:
     """Carets under the span, which go to the end of the line if the span goes further."""
-    line = raw_line(span)
-    start = len(_decoded(line[: span.column - 1], strip=False))
-    end = len(_decoded(line[: span.end_column - 1] if span.end_line == span.line else line))
-    return " " * start + "^" * max(end - start, 1)
+    before, inside, _ = pieces(span)
+    return " " * _width(before) + "^" * max(_width(inside), 1)
+
+
+def column(span: Span, end: bool = False) -> int:
+    """In characters, as editors count. Spans count bytes."""
+    line, byte = (span.end_line, span.end_column) if end else (span.line, span.column)
+    before = raw_line(Span(span.path, line))[: max(byte - 1, 0)]
+    return len(_decoded(before)) + 1 if before else max(byte, 1)
 
 
 def printable(text: str) -> str:
     """Control characters would act on a terminal instead of being shown."""
+    if text.isprintable():
+        return text
     return "".join("\ufffd" if unicodedata.category(it) in ("Cc", "Cs", "Cf", "Zl", "Zp") else it for it in text)
 
 
-def _decoded(line: bytes, strip: bool = True) -> str:
-    text = printable(line.decode("utf-8-sig", errors="replace").expandtabs(TAB))
-    return text.rstrip() if strip else text
+def _decoded(line: bytes) -> str:
+    """A byte that is not UTF-8, as in a Latin-1 comment, stays one character."""
+    return line.decode("utf-8-sig", errors="surrogateescape")
+
+
+def _displayed(line: bytes) -> str:
+    return printable(_decoded(line).expandtabs(TAB))
+
+
+def _width(text: str) -> int:
+    return sum(0 if unicodedata.combining(it) else 2 if unicodedata.east_asian_width(it) in "WF" else 1 for it in text)

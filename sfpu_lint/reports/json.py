@@ -6,6 +6,7 @@ from typing import Any
 
 from sfpu_lint.checks.findings import Finding, Report, Step, Witness
 from sfpu_lint.graph import Span
+from sfpu_lint.reports.excerpts import column
 from sfpu_lint.reports.summary import summarise
 
 VERSION = 1
@@ -66,7 +67,8 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "message": finding.message,
         "advice": finding.advice,
         **_place(finding.span),
-        "column": finding.span.column,
+        "column": column(finding.span),
+        "identity": finding.identity,
         "function": finding.span.function,
         "archs": finding.archs,
         "assumptions": finding.assumptions,

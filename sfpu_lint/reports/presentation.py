@@ -9,13 +9,22 @@ from sfpu_lint.checks.findings import Problem, Report
 from sfpu_lint.reports.wording import worded
 
 
+def shown_path(path: str) -> str:
+    return path.removeprefix(_prefix())
+
+
+def _prefix() -> str:
+    here = os.path.realpath(os.curdir)
+    return "" if here == os.sep else here + os.sep
+
+
 def presented(report: Report) -> Report:
-    prefix = os.path.join(os.path.realpath(os.curdir), "")  # noqa: PTH118
+    prefix = _prefix()
 
     def shortened(value: Any) -> Any:
         if isinstance(value, str):
-            return value.removeprefix(prefix) if prefix != os.sep else value
-        if isinstance(value, Problem) and prefix != os.sep:
+            return value.removeprefix(prefix)
+        if isinstance(value, Problem):
             return msgspec.structs.replace(value, path=shortened(value.path), message=value.message.replace(prefix, ""))
         if isinstance(value, msgspec.Struct):
             return type(value)(*map(shortened, msgspec.structs.astuple(value)))

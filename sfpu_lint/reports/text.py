@@ -10,7 +10,7 @@ import jinja2
 
 from sfpu_lint.checks.findings import Report
 from sfpu_lint.hardware.formats import show
-from sfpu_lint.reports.excerpts import printable, source_line, underline
+from sfpu_lint.reports.excerpts import column, printable, source_line, underline
 from sfpu_lint.reports.summary import summarise
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan", "frame": "blue"}
@@ -45,6 +45,7 @@ def _environment() -> jinja2.Environment:
         "source": source_line,
         "underline": underline,
         "place": _place,
+        "column": column,
     }
     environment.filters |= {
         "shell": shlex.join,

@@ -1,6 +1,7 @@
 """The main job: every kernel under some paths, through every rule."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from sfpu_lint.checks.findings import Problem, Report
 from sfpu_lint.checks.merge import merged
@@ -12,11 +13,11 @@ from sfpu_lint.runner.settings import Settings
 from sfpu_lint.runner.tasks import Task, Workers
 
 
-def check(paths: Sequence[str], settings: Settings) -> Report:
+def check(paths: Sequence[str], settings: Settings, shared: Workers | None = None) -> Report:
     """Paths in the report are absolute, and its findings are neither filtered nor worded yet."""
     options, report = settings.options, Report()
     kernels, others, named = classify(paths, settings, report)
-    with Workers(settings) as workers:
+    with nullcontext(shared) if shared else Workers(settings) as workers:
         jobs, problems = plan(kernels, options, workers)
         tasks = [Task(job.path, "sfpu_lint.runner.units:check_job", (job, options, settings.rules)) for job in jobs]
         tasks += [Task(path, "sfpu_lint.runner.scalar:check_file", (path, options, settings.rules)) for path in others]

@@ -62,9 +62,10 @@ def _coverage(report: Report, settings: Settings) -> Callable[[str, str], bool]:
     compared = {path for it in report.comparisons if it.verdict != "unknown" for path in it.paths} - troubled
 
     def covers(path: str, rule: str) -> bool:
-        if rule not in settings.rules:
-            return False
-        return path in checked if all_rules()[rule].checks_files else path in compared
+        hooks = all_rules()[rule].hooks if settings.exhaustive and rule in settings.rules else set()
+        return bool(
+            (path in checked and hooks & {"check", "check_scalar"}) or (path in compared and "compare" in hooks)
+        )
 
     return covers
 

@@ -25,4 +25,5 @@ class Settings:
     severities: Mapping[str, Severity] = field(default_factory=dict)  # by rule
     fail_on: str = "error"
     baseline: str | None = None
+    exhaustive: bool = True  # false if only what a change brought is reported
     allow_empty: bool = False  # whether paths without a kernel are fine

@@ -25,6 +25,7 @@ class Task(NamedTuple):
     path: str  # the file or folder to name if it fails
     function: str
     arguments: tuple[Any, ...]
+    cached: bool = True
 
 
 class Workers:
@@ -45,13 +46,15 @@ class Workers:
     def run(self, activity: str, tasks: Sequence[Task]) -> list[Any]:
         """Each task's result in order, or a Problem in its place."""
         cache = Cache(self.settings.cache) if self.settings.cache and tasks else None
-        slots = [cache.slot(task.path, task, self._options(task)) for task in tasks] if cache else []
-        results = {index: found[0] for index, slot in enumerate(slots) if (found := slot.load())}
+        slots = {
+            index: cache.slot(it.path, it, self._options(it)) for index, it in enumerate(tasks) if cache and it.cached
+        }
+        results = {index: found[0] for index, slot in slots.items() if (found := slot.load())}
         missing = deque((index, task) for index, task in enumerate(tasks) if index not in results)
         for finished in self._performed(missing) if missing else ():
             for index, (result, files) in finished:
                 results[index] = result
-                if slots and files is not None:
+                if index in slots and files is not None:
                     slots[index].store(result, files)
             self.settings.progress(activity, len(results), len(tasks))
         return [results[index] for index in range(len(tasks))]

@@ -1,0 +1,5 @@
+"""Clamp the input."""
+
+from sfpu_lint.checks.clamping import candidates, faulty
+
+__all__ = ["candidates", "faulty"]

@@ -1,0 +1,43 @@
+"""What the Markdown and HTML templates share."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from sfpu_lint.checks.findings import SEVERITIES, Finding, Report
+from sfpu_lint.reports import excerpts, phrases
+
+
+def environment(**options: Any) -> jinja2.Environment:
+    made = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        **options,
+    )
+    made.filters |= {
+        "place": lambda span: f"{span.path}:{span.line}",
+        "basename": lambda path: Path(path).name,
+        "source": excerpts.source_line,
+        "details": phrases.details,
+        "replay": phrases.replay,
+    }
+    return made
+
+
+def context(report: Report, unproven: bool) -> dict[str, Any]:
+    """Rules, and the findings of each, are in order of gravity."""
+    by_rule: dict[str, list[Finding]] = defaultdict(list)
+    for finding in sorted(report.findings, key=lambda it: (SEVERITIES.index(it.severity), it.rule)):
+        by_rule[finding.rule].append(finding)
+    return {
+        "report": report,
+        "totals": phrases.totals(report),
+        "by_rule": by_rule,
+        "incomplete": [entry for entry in report.entries if entry.status != "analysed"],
+        "unproven": [site for site in report.sites if unproven and site.verdict == "unproven"],
+    }

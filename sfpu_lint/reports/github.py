@@ -1,0 +1,48 @@
+"""`--format github`: workflow commands, which GitHub Actions shows as annotations."""
+
+from sfpu_lint.checks.findings import SEVERITIES, Finding, Report
+from sfpu_lint.reports.excerpts import column, printable
+from sfpu_lint.reports.phrases import details, replay, totals
+
+_LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
+_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY = {**_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
+
+
+def render(report: Report, unproven: bool = False) -> str:
+    """The gravest come first, since GitHub shows only ten of each level."""
+    lines = [_annotation(it) for it in sorted(report.findings, key=lambda it: SEVERITIES.index(it.severity))]
+    lines += [
+        _command("error" if it.blocking else "warning", [it.message], file=it.path, line=it.line, title="sfpu-lint")
+        for it in report.problems
+    ]
+    lines += [
+        _command("notice", [f"Unproven on {it.arch}."], file=it.span.path, line=it.span.line, title=it.rule)
+        for it in report.sites
+        if unproven and it.verdict == "unproven"
+    ]
+    return "".join(f"{line}\n" for line in (*lines, *(f"{title}: {text}" for title, text in totals(report))))
+
+
+def _annotation(finding: Finding) -> str:
+    span = finding.span
+    lines = [
+        finding.message,
+        *(f"{label}: {text}" for label, text in details(finding)),
+        *(f"{it.span.path}:{it.span.line}: {it.label}" for it in finding.related),
+        f"Help: {finding.advice}",
+        *([f"Replay: {replay(finding)}"] if replay(finding) else []),
+    ]
+    # GitHub drops an annotation that has columns and several lines.
+    columns = {"col": column(span), "endColumn": column(span, end=True)} if span.end_line == span.line else {}
+    title = f"{finding.rule} ({', '.join(finding.archs)})"
+    place = {"file": span.path, "line": span.line, "endLine": max(span.end_line, span.line), **columns}
+    return _command(_LEVELS[finding.severity], lines, **place, title=title)
+
+
+def _command(name: str, lines: list[str], **properties: object) -> str:
+    listed = ",".join(
+        f"{key}={printable(str(value).translate(_PROPERTY))}" for key, value in properties.items() if value
+    )
+    message = "\n".join(map(printable, lines))
+    return f"::{name} {listed}::{message.translate(_DATA)}"

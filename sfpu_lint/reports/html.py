@@ -1,0 +1,90 @@
+"""`--format html`: one file, with no script and nothing fetched."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from sfpu_lint.checks.findings import SEVERITIES, Report
+from sfpu_lint.checks.merge import separately
+from sfpu_lint.checks.registry import rule_named
+from sfpu_lint.hardware.target import ARCHS
+from sfpu_lint.reports import documents, excerpts, pictures
+
+# What a cell of the matrix may say, the most important first.
+_STATES = (
+    *SEVERITIES,
+    "diverges",
+    "skipped",
+    "partial",
+    "unknown",
+    "rounding-only",
+    "no-difference-found",
+    "equivalent",
+    "accepted",
+    "clean",
+    "missing",
+)
+_QUIET = _STATES.index("no-difference-found")
+
+
+class Cell(NamedTuple):
+    state: str
+    anchor: str = ""
+
+
+def render(report: Report, unproven: bool = False) -> str:
+    environment = documents.environment(autoescape=True, finalize=_printable)
+    environment.filters |= {
+        "surroundings": excerpts.surroundings,
+        "pieces": excerpts.pieces,
+        "explanation": _explanation,
+        "summary": lambda rule: Markup(_markdown().renderInline(rule_named(rule).summary)),
+    }
+    anchors = {id(finding): f"finding-{number}" for number, finding in enumerate(report.findings, 1)}
+    rows = _matrix(report, anchors)
+    used = {arch for row in rows.values() for arch in row}
+    loud = {name for name, row in rows.items() if any(_STATES.index(it.state) < _QUIET for it in row.values())}
+    return environment.get_template("report.html.j2").render(
+        documents.context(report, unproven),
+        pictures=pictures,
+        anchor=lambda finding: anchors[id(finding)],
+        archs=[*(arch for arch in ARCHS if arch in used), *sorted(used - set(ARCHS))],
+        loud_rows={name: row for name, row in rows.items() if name in loud},
+        quiet_rows={name: row for name, row in rows.items() if name not in loud},
+    )
+
+
+def _printable(value: object) -> object:
+    return value if isinstance(value, Markup) else excerpts.printable(str(value))
+
+
+def _markdown() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"html": False})
+
+
+def _explanation(rule: str) -> Markup:
+    return Markup(_markdown().render(rule_named(rule).explanation.partition("\n")[2]))
+
+
+def _matrix(report: Report, anchors: dict[int, str]) -> dict[str, dict[str, Cell]]:
+    """For each file name and architecture, the most important thing known about that copy."""
+    cells: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+    for entry in report.entries:
+        cells[Path(entry.span.path).name][entry.arch].append(
+            Cell("clean" if entry.status == "analysed" else entry.status)
+        )
+    for comparison in report.comparisons:
+        for arch in comparison.archs if comparison.paths and comparison.verdict != "missing" else ():
+            cells[Path(comparison.paths[0]).name][arch].append(Cell(comparison.verdict))
+    for finding in (*report.findings, *report.accepted, *report.suppressed):
+        for part in separately(finding):
+            cell = Cell(finding.severity, anchors[id(finding)]) if id(finding) in anchors else Cell("accepted")
+            for arch in part.archs:
+                cells[Path(part.span.path).name][arch].append(cell)
+    return {
+        name: {arch: min(found, key=lambda it: _STATES.index(it.state)) for arch, found in cells[name].items()}
+        for name in sorted(cells)
+    }

@@ -1,0 +1,48 @@
+"""`--format markdown`: for a job summary or a review comment."""
+
+import re
+from collections import Counter
+
+from sfpu_lint.checks.findings import Report
+from sfpu_lint.graph import Span
+from sfpu_lint.reports import documents
+from sfpu_lint.reports.excerpts import printable, source_line, underline
+
+_ACTIVE = re.compile(r"[\\`*_\[\]<>&|~#$@]|(?<=\w):(?=//)|(?<=www)\.")
+
+
+class Markup(str):
+    """Markdown of our own making, which is not to be escaped again."""
+
+
+def render(report: Report, unproven: bool = False) -> str:
+    environment = documents.environment(finalize=_escaped)
+    environment.filters |= {"code": _code, "block": _block, "excerpt": _excerpt}
+    verdicts = Counter(it.verdict for it in report.comparisons).most_common()
+    return environment.get_template("report.md.j2").render(documents.context(report, unproven), verdicts=verdicts)
+
+
+def _escaped(value: object) -> str:
+    return value if isinstance(value, Markup) else _ACTIVE.sub(r"\\\g<0>", printable(str(value)))
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> Markup:
+    """Not for table cells, which a bar ends even inside backticks."""
+    text = printable(text).strip() or "?"
+    pad = " " if "`" in text else ""
+    return Markup(f"{_fence(text, 1)}{pad}{text}{pad}{_fence(text, 1)}")
+
+
+def _block(lines: list[str], language: str) -> Markup:
+    body = "\n".join(map(printable, lines))
+    return Markup(f"{_fence(body, 3)}{language}\n{body}\n{_fence(body, 3)}")
+
+
+def _excerpt(span: Span) -> Markup:
+    line = source_line(span)
+    indent = len(line) - len(line.lstrip())
+    return _block([line[indent:], underline(span)[indent:] or "^"], "cpp")
