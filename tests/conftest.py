@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -28,3 +29,28 @@ def release():
     if not script.is_file():
         pytest.skip("no ttnn release: set SFPU_LINT_TEST_DATA to the folder that holds ttnn-sources")
     return cache(lambda version: Path(subprocess.check_output([sys.executable, script, version], text=True).strip()))
+
+
+@pytest.fixture(scope="session")
+def lint(tmp_path_factory):
+    """Runs the command. With no other format asked for, the result's `data` is its JSON."""
+    cache_home = str(tmp_path_factory.mktemp("cache"))
+
+    def run(*arguments, cwd=None, env=None):
+        format = [] if "--format" in arguments or arguments[0] == "explain" else ["--format", "json"]
+        command = [sys.executable, "-m", "sfpu_lint", *map(str, arguments), *format]
+        environment = {**os.environ, "XDG_CACHE_HOME": cache_home, "TT_METAL_HOME": "", **(env or {})}
+        done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment, check=False)
+        assert "Traceback" not in done.stderr
+        assert "internal error" not in done.stderr
+        done.data = json.loads(done.stdout) if format and done.stdout else None
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def header(release):
+    """header("0.81.1", "blackhole", "softplus") is the path of that kernel."""
+    folder = "tt_metal/hw/ckernels/{}/metal/llk_api/llk_sfpu"
+    return lambda version, arch, name: release(version) / folder.format(arch) / f"ckernel_sfpu_{name}.h"

@@ -11,7 +11,7 @@ from sfpu_lint.graph import Node, Op
 from sfpu_lint.graph.dataflow import cone
 from sfpu_lint.graph.routine import Routine
 
-# A value is a constant where it is the same for both of these inputs.
+# A value is a constant where it is the same with the inputs scaled by either of these.
 _PROBES = (1.0, 0.375)
 
 
@@ -30,13 +30,15 @@ def constants_to_half(routine: Routine) -> Iterator[Narrowing]:
         literals = [part for part in upstream(node.args) if part.op is Op.REAL]
         if not literals:
             continue
-        first, second = (Scenarios([node, guard], freed=freed, ordinary=probe) for probe in _PROBES)
+        first, second = (Scenarios([node, guard], freed=freed, scale=probe) for probe in _PROBES)
         value = first[node.args[0]]
         # An added mask absorbs an ordinary score, to within the last few bits.
         constant = np.isfinite(value) & np.isclose(value, second[node.args[0]], rtol=1e-4, atol=0)
         overflows = constant & np.isinf(first[node]) & (first[guard] | second[guard])
         if overflows.any():
             finite = (literal for literal in literals if np.isfinite(literal.attr))
-            yield Narrowing(node, float(value[overflows][0]), max(finite, key=lambda literal: abs(literal.attr), default=None))
+            yield Narrowing(
+                node, float(value[overflows][0]), max(finite, key=lambda literal: abs(literal.attr), default=None)
+            )
         elif constant.any():
             yield Narrowing(node, None, None)

@@ -14,7 +14,7 @@ SAMPLES = 2048
 
 
 class Scenarios:
-    """Each of `rows` is all -inf or all `ordinary`. Every other input is `ordinary`.
+    """Each of `rows` is all -inf or all ordinary. Every other input is ordinary: its example times `scale`.
 
     Unknown code is taken to return its first float argument, as a shuffle or a reduction does on a uniform row.
     """
@@ -24,7 +24,7 @@ class Scenarios:
         roots: Iterable[Node],
         rows: Collection[Node] = (),
         freed: Collection[Node] = (),
-        ordinary: float = 1.0,
+        scale: float = 1.0,
         strict: bool = False,
     ) -> None:
         self.nodes = cone(roots)
@@ -41,8 +41,10 @@ class Scenarios:
                 operands = [self._values[arg] for arg in node.args]
                 if node.op is Op.CHOICE:
                     value = bits.get(node, np.array([node.attr]))
-                elif node.op in (Op.INPUT, Op.OPAQUE):
-                    value = operands[0] if operands else np.where(bits.get(node, [False]), -np.inf, ordinary)
+                elif node.op is Op.INPUT:
+                    value = np.where(bits.get(node, [False]), -np.inf, node.attr.example * scale)
+                elif node.op is Op.OPAQUE:
+                    value = operands[0] if operands else np.array([scale])
                 else:
                     value = ieee.apply(node.op, node.attr, *operands, strict=strict)
                 self._values[node] = value
@@ -57,7 +59,9 @@ class Scenarios:
             if node in start or node.op in (Op.FCMP, Op.CHOICE) or not any(arg in carried for arg in node.args):
                 continue
             parts = [carried.get(arg, np.False_) for arg in node.args]
-            lanes = np.where(self[node.args[0]], *parts[1:]) if node.op is Op.SELECT else np.logical_or(parts[0], parts[-1])
+            lanes = (
+                np.where(self[node.args[0]], *parts[1:]) if node.op is Op.SELECT else np.logical_or(parts[0], parts[-1])
+            )
             carried[node] = lanes & ~np.isfinite(self[node]) if spoilt else lanes
         result = np.zeros(self.count, bool)
         for end in ends:

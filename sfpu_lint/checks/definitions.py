@@ -13,12 +13,14 @@ from sfpu_lint.checks.findings import Finding, Site
 from sfpu_lint.checks.registry import all_rules
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.checks.witnesses import Evidence, Outcome, witnessed
-from sfpu_lint.hardware.lanes import words
+from sfpu_lint.hardware.formats import FLOATS
+from sfpu_lint.hardware.lanes import is_finite, words
 from sfpu_lint.oracle.blame import Inquiry
 from sfpu_lint.oracle.curves import error_curve
 from sfpu_lint.oracle.verdicts import Excuse, excuses
 
 _REASONS = {
+    Excuse.MILD: "the error is under 10%",
     Excuse.OVERFLOW: "it needs the last few binades before overflow",
     Excuse.TOLERATED: "upstream tolerates errors at arguments of this size",
     Excuse.NEGATIVE_ZERO: "it needs -0, whose handling upstream does not promise",
@@ -52,7 +54,9 @@ def _gravest(subject: Subject, fault: Fault) -> tuple[Inputs, Excuse]:
     assert subject.reference
     inputs = restricted(fault.inputs, fault.cause.lanes)
     found = excuses(subject.reference, inputs, result(subject.graph, subject.target, inputs))
-    return restricted(inputs, found == found.min()), Excuse(found.min())
+    lanes = found == found.min()
+    finite = lanes & is_finite(subject.reference.expected(inputs))
+    return restricted(inputs, finite if finite.any() else lanes), Excuse(found.min())
 
 
 def _finding(
@@ -65,14 +69,19 @@ def _finding(
         output = result(subject.graph, subject.target, others)
         return Outcome(output, reference.expected(others), wrong(subject, fault.kind, others, output))
 
-    reasons = [_REASONS[excuse]] if excuse else []
-    if fault.kind == "imprecise":
-        reasons.append("the error is small, and no accuracy is promised")
+    def in_band(others: Inputs) -> Outcome:
+        outcome = judge(others)
+        for tile, x in others.items():
+            outcome.fails[~is_finite(x) & (subject.kernel.inputs[tile] in FLOATS)] = False
+        return outcome
+
+    # A threshold is on one side or the other, however small the jump.
+    reasons = [_REASONS[excuse]] if excuse and fault.kind != "boundary" else []
     has_band = fault.kind in ("gross", "imprecise")
     facts |= {"how": how, "kind": fault.kind, "expected_from": f"{reference.spec.name} is defined to give"}
     if has_band and len(inputs) == 1:
         facts["error_curve"] = error_curve(reference, subject.probes, subject.output)
-    evidence = Evidence(inputs, judge(inputs), judge if has_band else None)
+    evidence = Evidence(inputs, judge(inputs), in_band if has_band else None)
     finding = witnessed(subject, rule, span, node, evidence, facts, reasons)
     explaining = _explanations(subject, fault) if excuse < Excuse.NEGATIVE_ZERO else []
     if finding.severity == "error" and explaining and all(it.severity != "error" for it in explaining):

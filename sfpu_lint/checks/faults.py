@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sfpu_lint.analysis.differences import MATERIAL, material
 from sfpu_lint.analysis.evaluate import Inputs, result
@@ -19,8 +20,9 @@ from sfpu_lint.hardware.words import BIAS, HIDDEN_BIT, INFINITY, MAGNITUDE, SIGN
 from sfpu_lint.oracle import cases
 from sfpu_lint.oracle.blame import Cause, Inquiry
 from sfpu_lint.oracle.reference import Reference
-from sfpu_lint.oracle.verdicts import GROSS, excuses, judged, ulps
+from sfpu_lint.oracle.verdicts import GROSS, Excuse, excuses, judged, ulps
 
+Grades = NDArray[np.int64]
 Kind = Literal["boundary", "special", "gross", "imprecise"]
 
 # A kernel that is within a few units in the last place for a good part of everyday inputs is meant for fp32.
@@ -103,7 +105,7 @@ def _sorted_out(
     grades = excuses(reference, bad, output[failing]) * 2 + special
     chosen = np.logical_or.reduce([_thinned(grades == grade) for grade in np.unique(grades)])
     # A band that ends at a special value is judged by its ordinary inputs.
-    bad = {tile: np.where(special, x, nudged[tile])[chosen] for tile, x in bad.items()}
+    bad = {tile: np.where(at_special & ~special, nudged[tile], x)[chosen] for tile, x in bad.items()}
     passing = restricted(inputs, _thinned(~failing & _everyday(reference, inputs)) | _thinned(~failing))
     yield from _blamed(subject, "gross", _joined(bad, passing), special[chosen])
 
@@ -127,11 +129,46 @@ def _blamed(subject: Subject, kind: Kind, inputs: Inputs, special: Mask) -> Iter
 
     failing = np.arange(len(inputs[0])) < len(special)
     alone = np.pad(special, (0, len(failing) - len(special)))
-    for cause in Inquiry(subject.kernel, inputs, failing, alone, judge).causes():
-        if (lanes := cause.lanes & ~alone).any():
-            yield Fault(kind, cause._replace(lanes=lanes), inputs)
-        if (lanes := cause.lanes & alone).any():
-            yield Fault("boundary" if kind == "boundary" else "special", cause._replace(lanes=lanes), inputs)
+    causes = Inquiry(subject.kernel, inputs, failing, alone, judge).causes()
+    if kind == "boundary":
+        yield from (Fault(kind, cause, inputs) for cause in causes)
+        return
+    assert subject.reference
+    grades = excuses(subject.reference, inputs, _result(subject, inputs))
+    yield from (Fault(kind, cause, inputs) for cause in _of_bands(causes, failing & ~alone, grades))
+    yield from (
+        Fault("special", cause, inputs) for cause in _of_cells(causes, alone, _classes(subject, inputs), grades)
+    )
+
+
+def _of_bands(causes: list[Cause], lanes: Mask, grades: Grades) -> Iterator[Cause]:
+    """Where nothing shows the cause, the lanes of one bad fit scatter over many lines, and the likeliest stands for all."""
+    causes = [it._replace(lanes=it.lanes & lanes) for it in causes if (it.lanes & lanes).any()]
+    yield from (it for it in causes if it.is_shown)
+    if guesses := [it for it in causes if not it.is_shown]:
+        best = _likeliest(guesses, lanes, grades)
+        if grades[best.lanes].min() == Excuse.NONE or len(guesses) == len(causes):
+            yield best
+
+
+def _of_cells(causes: list[Cause], lanes: Mask, classes: Grades, grades: Grades) -> Iterator[Cause]:
+    """A kernel that does not provide for, say, an infinite first operand has one fault, wherever that surfaces."""
+    chosen = [_likeliest(causes, lanes & (classes == it), grades) for it in np.unique(classes[lanes])]
+    return (it._replace(lanes=it.lanes & lanes) for it in causes if any(it is other for other in chosen))
+
+
+def _likeliest(causes: list[Cause], lanes: Mask, grades: Grades) -> Cause:
+    return min(causes, key=lambda it: (grades[it.lanes & lanes].min(initial=len(Excuse)), -(it.lanes & lanes).sum()))
+
+
+def _classes(subject: Subject, inputs: Inputs) -> Grades:
+    """A number for each lane's oddest kind of operand (zero, infinite or NaN) and that operand's position."""
+    found = np.zeros(len(inputs[0]), np.int64)
+    for tile, x in inputs.items():
+        if subject.kernel.inputs[tile] in FLOATS:
+            oddness = np.select([is_nan(x), ~is_finite(x), x & MAGNITUDE == 0], [3, 2, 1])
+            found = np.maximum(found, (oddness * len(inputs) + tile) * (oddness > 0))
+    return found
 
 
 def _nudged(reference: Reference, inputs: Inputs) -> tuple[Inputs, Mask]:
