@@ -30,6 +30,8 @@ from sfpu_lint.graph.ops import COMPARISONS
 from sfpu_lint.hardware.lanes import is_finite
 
 RULE = "dead-guard"
+# A guard that is dead by mistake is so for a reason close by.
+_BUDGET = 40
 
 
 def check(subject: Subject) -> Iterator[Finding | Site]:
@@ -105,5 +107,8 @@ def _never_holds(subject: Subject, guard: Node, test: Node) -> bool:
     if not 0 < len(local.of(Op.INPUT)) <= 3:
         return False
     return prove(
-        Goal([local.output], implied(local.output, True), lambda _: np.zeros(1, bool)), subject.target, Domain({})
+        Goal([local.output], implied(local.output, True), lambda _: np.zeros(1, bool)),
+        subject.target,
+        Domain({}),
+        _BUDGET,
     )

@@ -25,6 +25,7 @@ Ranges: TypeAlias = dict[Node, Any]  # a Range, or a Truth for a predicate
 CELLS_PER_ROUND = 768
 MAX_DOUBTFUL_CELLS = 1536
 MAX_ROUNDS = 7
+BUDGET = 700  # nodes visited, over all rounds
 
 
 class Goal(NamedTuple):
@@ -40,11 +41,11 @@ class Domain(NamedTuple):
     parameters: Mapping[str, Range] = {}
 
 
-def prove(goal: Goal, target: Target, domain: Domain) -> bool:
+def prove(goal: Goal, target: Target, domain: Domain, budget: int = BUDGET) -> bool:
     nodes = cone([*goal.reads, *(predicate for predicate, _ in goal.path)])
     tiles = sorted({node.attr for node in nodes if node.op is Op.INPUT})
     low, high = _first_cells([domain.inputs.get(tile, ANYTHING) for tile in tiles])
-    for _ in range(MAX_ROUNDS):
+    for _ in range(min(MAX_ROUNDS, budget // len(nodes))):
         cells = {tile: between(low[axis], high[axis]) for axis, tile in enumerate(tiles)}
         ranges, feasible = ranges_under(nodes, goal.path, target, Domain(cells, domain.parameters))
         doubtful = np.broadcast_to(feasible & ~goal.holds(ranges), low.shape[1])

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
+from sfpu_lint.analysis.maxima import unconverted
 from sfpu_lint.graph import Node, Op
 from sfpu_lint.graph.dataflow import cone
 from sfpu_lint.hardware import ieee
@@ -14,7 +15,9 @@ SAMPLES = 2048
 
 
 class Scenarios:
-    """Each of `rows` is all -inf or all ordinary. Every other input is ordinary: its example times `scale`.
+    """Each of `rows` is all -inf or all ordinary. An array that is only tested, like a 0/1 mask, is all 0 or ordinary.
+
+    An ordinary input is its example times `scale`.
 
     Unknown code is taken to return its first float argument, as a shuffle or a reduction does on a uniform row.
     """
@@ -29,7 +32,11 @@ class Scenarios:
     ) -> None:
         self.nodes = cone(roots)
         choices = [node for node in self.nodes if node.op is Op.CHOICE and (node.attr is None or node in freed)]
-        unknowns = [*rows, *choices]
+        tested = (unconverted(arg) for node in self.nodes if node.op is Op.FCMP for arg in node.args)
+        flags = dict.fromkeys(
+            node for node in tested if node.op is Op.INPUT and node.attr.kind == "array" and node not in rows
+        )
+        unknowns = [*rows, *choices, *flags]
         self.is_exhaustive = len(unknowns) <= MAX_EXHAUSTIVE_BITS
         table = _all_cases(len(unknowns)) if self.is_exhaustive else _some_cases(len(unknowns))
         self.count = table.shape[1]
@@ -42,7 +49,9 @@ class Scenarios:
                 if node.op is Op.CHOICE:
                     value = bits.get(node, np.array([node.attr]))
                 elif node.op is Op.INPUT:
-                    value = np.where(bits.get(node, [False]), -np.inf, node.attr.example * scale)
+                    value = np.where(
+                        bits.get(node, [False]), 0 if node in flags else -np.inf, node.attr.example * scale
+                    )
                 elif node.op is Op.OPAQUE:
                     value = operands[0] if operands else np.array([scale])
                 else:

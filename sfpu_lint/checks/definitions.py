@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from sfpu_lint.analysis.differences import material
 from sfpu_lint.analysis.evaluate import Inputs, result
 from sfpu_lint.analysis.twins import restricted
 from sfpu_lint.checks.faults import Fault, Kind, faults, wrong
@@ -92,11 +93,7 @@ def _finding(
 def _explanations(subject: Subject, fault: Fault) -> list[Finding]:
     """The other rules' findings on the same line, or whose own witnesses have this same cause."""
     place = fault.cause.span.path, fault.cause.span.line
-    return [
-        finding
-        for finding, lines in _hazard_findings(subject)
-        if place in lines or place == (finding.span.path, finding.span.line)
-    ]
+    return [finding for finding, lines in _hazard_findings(subject) if place in lines]
 
 
 def _hazard_findings(subject: Subject) -> list[tuple[Finding, set[tuple[str, int]]]]:
@@ -111,11 +108,13 @@ def _hazard_findings(subject: Subject) -> list[tuple[Finding, set[tuple[str, int
 
 
 def _blamed_lines(subject: Subject, finding: Finding) -> set[tuple[str, int]]:
-    """Empty if the witness is no gross error, as for a missing rounding. Such a finding explains nothing."""
-    assert finding.witness
-    inputs = {tile: words(finding.witness.inputs[tile]) for tile in subject.kernel.inputs}
-    failing = wrong(subject, "gross", inputs, words(finding.witness.output))
+    """Empty for a fault in the last place, such as a missing rounding, which explains nothing."""
+    witness, own = finding.witness, {(finding.span.path, finding.span.line)}
+    assert witness
+    inputs = {tile: words(witness.inputs[tile]) for tile in subject.kernel.inputs}
+    failing = wrong(subject, "gross", inputs, words(witness.output))
     if not failing[0]:
-        return set()
+        slight = not material(words(witness.output), words(witness.expected or 0), witness.output_format)[0]
+        return set() if slight else own
     inquiry = Inquiry(subject.kernel, inputs, failing, np.zeros(1, bool), lambda *it: wrong(subject, "gross", *it))
-    return {(cause.span.path, cause.span.line) for cause in inquiry.causes()}
+    return own | {(cause.span.path, cause.span.line) for cause in inquiry.causes()}

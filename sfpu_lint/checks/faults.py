@@ -153,8 +153,9 @@ def _of_bands(causes: list[Cause], lanes: Mask, grades: Grades) -> Iterator[Caus
 
 def _of_cells(causes: list[Cause], lanes: Mask, classes: Grades, grades: Grades) -> Iterator[Cause]:
     """A kernel that does not provide for, say, an infinite first operand has one fault, wherever that surfaces."""
-    chosen = [_likeliest(causes, lanes & (classes == it), grades) for it in np.unique(classes[lanes])]
-    return (it._replace(lanes=it.lanes & lanes) for it in causes if any(it is other for other in chosen))
+    for kind in np.unique(classes[lanes]):
+        cause = _likeliest(causes, members := lanes & (classes == kind), grades)
+        yield cause._replace(lanes=cause.lanes & members)
 
 
 def _likeliest(causes: list[Cause], lanes: Mask, grades: Grades) -> Cause:

@@ -12,7 +12,7 @@ from sfpu_lint.analysis.sites.rounding import rounding_hazards
 from sfpu_lint.analysis.twins import restricted
 from sfpu_lint.analysis.wide import widened
 from sfpu_lint.checks.findings import Finding, Site
-from sfpu_lint.checks.hazards import APPROXIMATE_MODE, suspects
+from sfpu_lint.checks.hazards import APPROXIMATE_MODE, confirmed, suspects
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.checks.witnesses import Evidence, Outcome, witnessed
 from sfpu_lint.graph import Node, Op
@@ -90,7 +90,8 @@ def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
 
         def judge(others: Inputs, node: Node = node) -> Outcome:
             actual, alone = result(graph, target, others), widened(graph, target, others, only=(node,)).output
-            return Outcome(actual, alone, repaired(actual, alone, format) & _is_plausible(alone, others) & subject.is_tame(others))
+            fails = repaired(actual, alone, format) & _is_plausible(alone, others) & subject.is_tame(others)
+            return Outcome(actual, alone, confirmed(subject, others, actual, fails))
 
         some = restricted(inputs, candidates)
         outcome = judge(some)

@@ -13,11 +13,12 @@ from sfpu_lint.analysis.sites.hazard import Hazard
 from sfpu_lint.analysis.sites.rounding import rounding_hazards
 from sfpu_lint.analysis.twins import Twin, restricted, twin_result
 from sfpu_lint.checks.findings import Finding, Site
+from sfpu_lint.checks.reference import wrong
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.checks.witnesses import Evidence, Outcome, witnessed
 from sfpu_lint.graph import Op
 from sfpu_lint.graph.dataflow import cone
-from sfpu_lint.hardware.lanes import Mask
+from sfpu_lint.hardware.lanes import Mask, Words
 
 APPROXIMATE_MODE = "it is in approximate mode only"
 _proofs: dict[Any, bool] = {}
@@ -57,11 +58,19 @@ def evidence(
             )
         if despite and fails.any():
             fails &= material(expected, twin_result(graph, target, inputs, values, despite), format, tolerance)
-        return Outcome(output, expected, fails)
+        return Outcome(output, expected, confirmed(subject, inputs, output, fails, tolerance))
 
     inputs = restricted(subject.probes, lanes)
     outcome = judge(inputs, restricted(subject.values, lanes))
     return Evidence(inputs, outcome, judge) if outcome.fails.any() else None
+
+
+def confirmed(subject: Subject, inputs: Inputs, output: Words, fails: Mask, tolerance: float = MATERIAL) -> Mask:
+    """A twin can be wrong too. Where the operation's definition is known, it must fault the kernel as well."""
+    if fails.any() and subject.reference:
+        fails = fails.copy()
+        fails[fails] = wrong(subject, restricted(inputs, fails), output[fails], tolerance)
+    return fails
 
 
 def range_reduction_twin(subject: Subject) -> Twin:

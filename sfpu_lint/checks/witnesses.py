@@ -128,7 +128,8 @@ def plainest(subject: Subject, inputs: Inputs, outcome: Outcome) -> tuple[int, b
         expected = outcome.expected[lanes]
         error = relative_error(outcome.output[lanes], expected, subject.kernel.output_format)
         if subject.kernel.output_format in FLOATS:
-            edge |= _beyond(expected, _EDGE_OF_RESULTS)
+            strays = (exponent(expected) < BIAS) & (exponent(outcome.output[lanes]) > _EDGE_OF_INPUTS[0])
+            edge |= _beyond(expected, _EDGE_OF_RESULTS) & ~strays
     mildness = np.where(np.isinf(error), 0, np.where(error >= min(GROSS, error[~edge].max(initial=0) / 2), 1, 2))
     best = np.lexsort((cost, mildness, edge))[0]
     return int(lanes[best]), bool(edge[best])
@@ -141,7 +142,7 @@ def _beyond(x: Words, fields: tuple[int, int]) -> Any:
 def _extremeness(x: Words, format: str) -> Any:
     """Few significant bits and a size near 1 read best."""
     if format not in FLOATS:
-        return np.log2(1.0 + np.minimum(x, 0 - x)) + np.bitwise_count(np.minimum(x, 0 - x)) / 4
+        return np.log2(1.0 + np.minimum(x, 0 - x)) + np.bitwise_count(np.minimum(x, 0 - x)) / 4 + 40 * (x == 0)
     size = np.where(x & MAGNITUDE == 0, 0.5, np.abs(exponent(x).astype(float) - BIAS))
     return size + np.bitwise_count(x << 9) / 4 + (x << 16 != 0) + (x >> 31) / 8
 

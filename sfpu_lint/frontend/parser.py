@@ -5,7 +5,7 @@ clang drops code after an error and leaves no trace in the tree, so damage is fo
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -48,8 +48,13 @@ class Parsed:
     """One parse. It and its cursors last until the next parse in the same environment."""
 
     def __init__(
-        self, unit: TranslationUnit, errors: list[Diagnostic], overlay: Mapping[str, bytes], tree: Tree | None
+        self,
+        unit: TranslationUnit,
+        errors: list[Diagnostic],
+        overlay: Mapping[str, bytes],
+        is_background: Callable[[str], bool],
     ) -> None:
+        """Errors in the background, which every kernel gets, count only against the functions that they are in."""
         self.unit = unit
         self.overlay = overlay
         self.errors: list[Diagnostic] = []  # outside the firmware, and not the fault of a generated call
@@ -58,7 +63,7 @@ class Parsed:
         self._damaged: dict[str, list[tuple[int, Diagnostic]]] = {}
         self._invalid_names: dict[str, Diagnostic] = {}
         for error in errors:
-            self._place(error, ours=not (tree and tree.is_firmware(error.position.path)))
+            self._place(error, ours=not is_background(error.position.path))
 
     def _place(self, error: Diagnostic, ours: bool) -> None:
         causes = [error, *(note for note in error.notes if note.message.startswith(("in instantiation", "while ")))]
@@ -133,7 +138,10 @@ class Parser:
         patched = {path: _for_clang(text.read(path, overlay)) for path in suspects if Path(path).is_file()}
         if patched := {path: content for path, content in patched.items() if content != text.read(path, overlay)}:
             unit, errors = self._parse(source, {**overlay, **patched})
-        return Parsed(unit, errors, overlay, self.tree)
+        return Parsed(unit, errors, overlay, self._is_background)
+
+    def _is_background(self, path: str) -> bool:
+        return path in self.prelude_kernels or bool(self.tree and self.tree.is_firmware(path))
 
     def prelude_mentions(self, macro: str, overlay: Mapping[str, bytes]) -> bool:
         return any(macro.encode() in text.read(path, overlay) for path in self.prelude_kernels)

@@ -84,7 +84,7 @@ class Op(Enum):
     FDIV = auto()  # a, b
     CONVERT = auto()  # x; attr: "fp16", "bf16", "fp32" or "fp64"
     MATH = auto()  # the operands of a <cmath> function; attr: its name
-    CHOICE = auto()  # a predicate that the row does not decide; attr: its truth for the first thread, or None
+    CHOICE = auto()  # a predicate of unknown meaning on any operands; attr: its truth for the first thread, or None
 
     # Nodes are looked up by operation on every hot path, and Enum hashes its members' names in Python.
     __hash__ = object.__hash__

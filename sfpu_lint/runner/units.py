@@ -48,6 +48,8 @@ def heavy_work() -> Iterator[None]:
     """Lowering makes millions of objects that all live until the file is done, so collecting earlier only costs."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     gc.disable()
+    if not gc.get_freeze_count():
+        gc.freeze()
     try:
         yield
     finally:

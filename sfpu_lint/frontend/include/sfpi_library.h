@@ -219,6 +219,7 @@ vFloat lut(vFloat x, vLut16ss s0, vLut16ii i0, vLut16ss s1, vLut16ii i1, vLut16s
            LutSign sign = LutSign::Retain) {
     return table(Mode, sign, x, s0, s1, s2, i0, i1, i2);
 }
+inline vFloat lut(vFloat x, vUInt a, vUInt b, vUInt c) { return lut(x, a, b, c, LutSign::Retain); }
 inline vFloat lut_sign(vFloat x, vVal a, vVal b, vVal c) { return lut(x, a, b, c, LutSign::Update); }
 #define SFPU_LINT_LUT2(name, sign)                                                                           \
     inline vFloat name(vFloat x, vUInt a, vUInt b, vUInt c) { return table(LutMode::Fp16x3, sign, x, a, b, c); } \

@@ -37,6 +37,16 @@ struct vFloat : vVal {
     vFloat operator++(), operator--(), operator++(int), operator--(int);
 };
 
+struct s2vFloat16 {
+    enum Format { fp16a, fp16b };
+    vFloat value;
+    template <class T> s2vFloat16(T x, Format format = fp16b) {
+        if constexpr (std::is_integral_v<T>) value = format == fp16a ? vFloat(sFloat16a(x)) : vFloat(sFloat16b(x));
+        else value = sFloat16b(x);
+    }
+    operator vFloat() const { return value; }
+};
+
 #define SFPU_LINT_INTEGER_MEMBERS(Self)                                                                   \
     Self() = default;                                                                                     \
     Self(vRaw);                                                                                           \

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -11,7 +11,7 @@ from sfpu_lint.frontend.kernels.configuration import Call, Configuration
 from sfpu_lint.frontend.kernels.recorder import SFPU_CODE, Recorder
 from sfpu_lint.frontend.kernels.survey import nearest_init
 from sfpu_lint.frontend.kernels.templates import APPROXIMATE, WIDE_DST, Prototype, combinations, matching, prototype
-from sfpu_lint.frontend.libclang import Cursor
+from sfpu_lint.frontend.libclang import Cursor, Kind
 from sfpu_lint.frontend.parser import Environment, Parsed
 from sfpu_lint.frontend.tree import is_vendor_kernel
 
@@ -76,13 +76,19 @@ def program_configurations(environment: Environment, parsed: Parsed, outline: Ou
                 yield Configuration(call, tuple(inits), parameters)
 
 
-def root_configurations(outline: Outline, covered: set[str], only: str | None = None) -> Iterator[Configuration]:
+def root_configurations(
+    outline: Outline, covered: set[str], only: str | None = None, reached: Container[str] = ()
+) -> Iterator[Configuration]:
     """For the procedures that nothing calls, or `only` one. Each comes with every init that may be its own."""
     called = covered.union(*(words for name, words in outline.mentions.items() if name not in PROGRAM_MAINS or covered))
     inits = [prototype(cursor) for cursor in outline.cursors if outline.is_init(cursor.spelling)]
     for cursor in outline.cursors:
         name = cursor.spelling
-        if name == only or not (only or name in called or name in PROGRAM_MAINS or outline.is_init(name)):
+        # What the API calls with one vector type, others call with another.
+        generic = name in reached and any(child.kind == Kind.TEMPLATE_TYPE_PARAMETER for child in cursor.children)
+        if name == only or not (
+            only or (name in called and not generic) or name in PROGRAM_MAINS or outline.is_init(name)
+        ):
             function = prototype(cursor)
             if _may_be_entry(cursor, function):
                 yield from _configurations(function, [init for init in inits if _is_callable(init)])
@@ -136,7 +142,11 @@ def _configurations(function: Prototype, inits: list[Prototype]) -> Iterator[Con
             )
             for choice in choices[:MAX_INITS_TRIED]:
                 before = Call(init.instance(choice), init.path, tuple(f"p{joint.index(it)}" for it in needed))
-                named = init is nearest and len(choices) == 1 and (not is_vendor_kernel(init.path) or _namesakes(function, init))
+                named = (
+                    init is nearest
+                    and len(choices) == 1
+                    and (not is_vendor_kernel(init.path) or _namesakes(function, init))
+                )
                 pairing = "name" if named else "guess"
                 yield Configuration(call, (before,), tuple(joint), pairing, wide, approximate)
         yield Configuration(call, (), tuple(parameters), "guess", wide, approximate)

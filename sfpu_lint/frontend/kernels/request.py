@@ -17,6 +17,8 @@ from sfpu_lint.frontend.kernels.templates import APPROXIMATE
 from sfpu_lint.frontend.kernels.unit import FP32_INPUT, Source, with_best_init
 from sfpu_lint.frontend.parser import DRIVER, NAMESPACES, describe, include_line, parser_for
 
+_PLAIN_CALL = re.compile(r"[\w:]+\s*(<[^=]*>)?\s*\(.*\)")
+_SPLIT = re.compile(r"(\[.*\}|[^<(]*(?:<.*>)?)\s*(\()(.*)\)")
 _CALL = re.compile(r"\s*(?:::)?((?:\w+::)*)(\w+)\s*(.*?)[\s;]*", re.DOTALL)
 
 
@@ -118,7 +120,12 @@ def _with_arguments(
 def _inits(code: str, source: Source, homes: Mapping[str, str]) -> tuple[Call, ...]:
     calls = []
     for statement in filter(str.strip, code.split(";")):
-        function, _, arguments = " ".join(statement.split()).removesuffix(")").partition("(")
+        statement = " ".join(statement.split())
+        if not _PLAIN_CALL.fullmatch(statement):
+            statement = (
+                f"[] {{ {statement}; }}()" if not statement.replace("::", "").isidentifier() else f"{statement}()"
+            )
+        function, _, arguments = _SPLIT.fullmatch(statement).groups()  # type: ignore[union-attr]
         call = Call(function, "", (arguments,) if arguments else ())
         calls.append(call if call.name in source.outline.mentions else replace(call, path=homes.get(call.name, "")))
     return tuple(calls)

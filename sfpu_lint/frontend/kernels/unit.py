@@ -9,7 +9,12 @@ from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend import text
 from sfpu_lint.frontend.cxx.program import UndefinedError
 from sfpu_lint.frontend.kernels.configuration import Configuration
-from sfpu_lint.frontend.kernels.discovery import Outline, program_configurations, root_configurations, with_guessed_inits
+from sfpu_lint.frontend.kernels.discovery import (
+    Outline,
+    program_configurations,
+    root_configurations,
+    with_guessed_inits,
+)
 from sfpu_lint.frontend.kernels.drivers import Chooser, Drivers, NoKernelError, RejectedError
 from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.libclang import Cursor
@@ -43,7 +48,9 @@ class Unit:
 class Source:
     """A file, parsed once to see what it holds."""
 
-    def __init__(self, environment: Environment, path: str, overlay: Mapping[str, bytes], includer: str | None = None) -> None:
+    def __init__(
+        self, environment: Environment, path: str, overlay: Mapping[str, bytes], includer: str | None = None
+    ) -> None:
         """An `includer` goes first, for a file that does not compile by itself."""
         self.includes = [includer, path] if includer else [path]
         self.environment, self.path, self.overlay = environment, path, overlay
@@ -80,7 +87,7 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
     files = parsed.unit.files
     configurations = [*known, *program_configurations(environment, parsed, outline)]
     covered = used_elsewhere | {call.name for it in configurations for call in (it.call, *it.inits)}
-    guessed = list(root_configurations(outline, covered))
+    guessed = list(root_configurations(outline, covered, reached={it.call.name for it in known}))
     entries = {
         name: EntryPoint(source.span_of(name)) for name in sorted({it.call.name for it in (*configurations, *guessed)})
     }
@@ -94,14 +101,22 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
         name: EntryPoint(source.span_of(name), failures=errors[:1]) for name in sorted(lost) if name not in entries
     }
     switches = source.switches()
-    options = {it: with_guessed_inits(outline, it) if it.pairing == "guess" and not it.inits else [it] for it in configurations}
+    options = {
+        it: with_guessed_inits(outline, it) if it.pairing == "guess" and not it.inits else [it] for it in configurations
+    }
 
     def lower(macros: tuple[str, ...]) -> Drivers:
         wanted = [
             [it for it in group if it.dst_32bit is not False or FP32_INPUT not in macros]
             for group in (configurations, guessed)
         ]
-        drivers = Drivers(environment, source.includes, [*(it for key in wanted[0] for it in options[key]), *wanted[1]], macros, source.overlay)
+        drivers = Drivers(
+            environment,
+            source.includes,
+            [*(it for key in wanted[0] for it in options[key]), *wanted[1]],
+            macros,
+            source.overlay,
+        )
         for configuration in wanted[0]:
             _lower(drivers, options[configuration], entries[configuration.call.name], choose, macros)
         for alternatives in _by_call(wanted[1]):

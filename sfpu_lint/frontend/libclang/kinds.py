@@ -72,6 +72,7 @@ class Kind:
     WHILE = 207
     DO = 208
     FOR = 209
+    GOTO = 210
     CONTINUE = 212
     BREAK = 213
     RETURN = 214
