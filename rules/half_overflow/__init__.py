@@ -43,5 +43,7 @@ def check_scalar(routine: Routine) -> Iterator[Finding | Site]:
         yield Site(RULE, span, IEEE, "proved" if constant is None else "refuted")
         if constant is not None:
             places = ((literal and literal.span, "the constant"), (conversion.span, "converted here"))
-            related = tuple(Related(at, label) for at, label in places if at and (at.path, at.line) != (span.path, span.line))
+            related = tuple(
+                Related(at, label) for at, label in places if at and (at.path, at.line) != (span.path, span.line)
+            )
             yield Finding(RULE, "error", span, (IEEE,), related, facts={"constant": constant})

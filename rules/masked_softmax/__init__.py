@@ -49,10 +49,10 @@ from sfpu_lint.checks.findings import Finding, Related, Severity, Site
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.checks.witnesses import Evidence, Outcome, witnessed
 from sfpu_lint.graph import Op
-from sfpu_lint.hardware.formats import FLOATS, show
-from sfpu_lint.hardware.lanes import is_finite, is_nan
 from sfpu_lint.graph.routine import Routine
+from sfpu_lint.hardware.formats import FLOATS, show
 from sfpu_lint.hardware.ieee import IEEE
+from sfpu_lint.hardware.lanes import is_finite, is_nan
 
 RULE = "masked-softmax"
 UNMASKED = "no mask or -inf visibly goes into the row"
@@ -76,7 +76,8 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
         node, inputs, output = failure
         span = next((span for span in node.origin.chain() if span.function == site.difference.span.function), node.span)
         shown = "NaN" if is_nan(output).all() else show(int(output[0]), subject.kernel.output_format)
-        facts = {"fault": "difference" if node is site.difference else "sum", "rows": [], "result": shown, "sfpu": True}
+        fault = "difference" if node is site.difference else "sum"
+        facts: dict[str, object] = {"fault": fault, "rows": [], "result": shown, "sfpu": True}
         evidence = Evidence(inputs, Outcome(output, None, ~is_finite(output)))
         yield subject.site(RULE, span, "refuted")
         yield witnessed(subject, RULE, span, node, evidence, facts, [] if is_masked(site) else [UNMASKED])

@@ -1,4 +1,4 @@
-"""Finds `exp(v - max)` in an SFPU kernel, where the row is a set of Dst tiles and `exp` is any code that computes it."""
+"""Finds `exp(v - max)` in an SFPU kernel. The row is a set of Dst tiles, and `exp` is any code that computes it."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -77,8 +77,9 @@ def failures(graph: Graph, target: Target, tiles: Sequence[int], sites: list[Shi
     inputs = _masked_rows(tiles)
     values = evaluate(graph, target, inputs)
     output, seen = spread(values[graph.output], inputs), observed(graph, values)
+    differences = [node for _, node in _differences(graph)]
     # What a row of equal elements gives. NaN alone is not the test, since a 16-bit Dst stores it as infinity.
-    uniform = result(graph, target, inputs, {site.difference: words(0) for site in sites})
+    uniform = result(graph, target, inputs, {node: words(0) for node in differences})
     is_spoilt = ~is_finite(output) & (output != uniform) & ~is_nan(uniform)
     vanishes = is_spoilt.copy()
     for site in sites:
@@ -86,16 +87,23 @@ def failures(graph: Graph, target: Target, tiles: Sequence[int], sites: list[Shi
     for maximum, difference, exponential in sites:
         node, lanes = difference, is_spoilt & is_nan(values[difference]) & (values[maximum] == SIGN | INFINITY)
         if not lanes.any():
-            later = (it for it in graph if it in graph.downstream(exponential) and it.op in (Op.RECIP, *FLOAT_ARITHMETIC))
-            node, lanes = next((it for it in later if (vanishes & ~is_finite(values[it])).any()), graph.output), vanishes
-        first = np.flatnonzero(lanes & seen[exponential])[:1]
+            later = (
+                it for it in graph if it in graph.downstream(exponential) and it.op in (Op.RECIP, *FLOAT_ARITHMETIC)
+            )
+            node, lanes = (
+                next((it for it in later if (vanishes & ~is_finite(values[it])).any()), graph.output),
+                vanishes,
+            )
+        first = np.flatnonzero(lanes & seen[difference])[:1]
         yield Failure(node, {tile: x[first] for tile, x in inputs.items()}, output[first]) if len(first) else None
 
 
 def _masked_rows(tiles: Sequence[int]) -> Inputs:
     """Every tile -inf, and then every mixture of that with the values that a scale or a 0/1 mask would have."""
     choices = (-np.inf, 1.0, 0.0) if len(tiles) <= _MAX_VARIED_TILES else (-np.inf,)
-    return dict(zip(tiles, nearest_words(np.array(list(itertools.product(choices, repeat=len(tiles)))).T.copy()), strict=True))
+    return dict(
+        zip(tiles, nearest_words(np.array(list(itertools.product(choices, repeat=len(tiles)))).T.copy()), strict=True)
+    )
 
 
 def is_masked(site: Shifted) -> bool:

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -57,7 +56,9 @@ class Softmax:
     def hazards(self) -> Iterator[Hazard]:
         tried: Counter[Span] = Counter()
         for node in self.routine.guards:
-            hazard = self._exponential(node) if node.op is Op.EXP else self._division(node) if node.op is Op.FDIV else None
+            hazard = (
+                self._exponential(node) if node.op is Op.EXP else self._division(node) if node.op is Op.FDIV else None
+            )
             if hazard is None:
                 continue
             trial = _Trial(self, hazard)
@@ -71,8 +72,15 @@ class Softmax:
     def _differences(self, exponential: Node) -> list[Node]:
         argument = upstream(exponential.args, lambda node: node.op not in (Op.EXP, Op.MATH))
         sums = [node for node in argument if node.op is Op.FADD]
-        return [node for node in sums if any(arg.op is Op.NEG or self.signs.get(arg) == -1 or arg in self.signs and _is_literal(arg) for arg in node.args)
-                and any(arg in self.signs for arg in node.args)]
+        return [
+            node
+            for node in sums
+            if any(
+                arg.op is Op.NEG or self.signs.get(arg) == -1 or (arg in self.signs and _is_literal(arg))
+                for arg in node.args
+            )
+            and any(arg in self.signs for arg in node.args)
+        ]
 
     def _exponential(self, node: Node) -> Hazard | None:
         if not (differences := self._differences(node)):
@@ -85,7 +93,9 @@ class Softmax:
     def _division(self, node: Node) -> Hazard | None:
         terms = upstream(node.args[1:], lambda term: term.op not in (Op.EXP, Op.MATH, Op.FDIV))
         exponentials = [term for term in terms if term.op is Op.EXP]
-        summed = upstream((term for term in terms if term.op in (Op.FADD, Op.OPAQUE)), lambda term: term.op is not Op.EXP)
+        summed = upstream(
+            (term for term in terms if term.op in (Op.FADD, Op.OPAQUE)), lambda term: term.op is not Op.EXP
+        )
         if not set(exponentials) & set(summed):
             return None
         differences = [found for term in exponentials for found in self._differences(term)]
@@ -111,8 +121,10 @@ def _unsigned(node: Node) -> Node:
 def _is_score(argument: Node) -> bool:
     """Whether it is linear in each array, unlike the squared distance in a Gaussian weight."""
     for node in upstream([argument]):
-        sources = [{part for part in upstream([arg]) if part.op is Op.INPUT} for arg in node.args * (node.op is Op.FMUL)]
-        if node.op is Op.MATH and node.attr in ("pow", "fabs") or (sources and sources[0] & sources[1]):
+        sources = [
+            {part for part in upstream([arg]) if part.op is Op.INPUT} for arg in node.args * (node.op is Op.FMUL)
+        ]
+        if (node.op is Op.MATH and node.attr in ("pow", "fabs")) or (sources and sources[0] & sources[1]):
             return False
     return True
 
@@ -129,6 +141,7 @@ class _Trial:
         self.rows = [node for node in inputs if node.attr.kind == "array" and node not in state]
         if not self.rows and not self.routine.is_called and hazard.differences:
             self.rows = [node for node in inputs if node.attr.kind == "scalar"]
+        self.skips = [test for term in hazard.exponentials for test in _tests_of_data(self.routine.guards[term])]
         self.ends = [*self.routine.outputs, *self._carried()]
 
     def _carried(self) -> Iterator[Node]:
@@ -137,7 +150,9 @@ class _Trial:
             return
         for loop in self.routine.loops:
             if any(old in self.seeds and old in self.feeds for old, _ in loop):
-                yield from (new for old, new in loop if new.op is not Op.SELECT or new not in self.signs if self._adds(old, new))
+                yield from (
+                    new for old, new in loop if new.op is not Op.SELECT or new not in self.signs if self._adds(old, new)
+                )
 
     @staticmethod
     def _adds(old: Node, new: Node) -> bool:
@@ -145,7 +160,7 @@ class _Trial:
         return unconverted(old).op is Op.REAL and old in upstream(sums, lambda node: node.op is not Op.EXP)
 
     def judge(self) -> None:
-        hazard, roots = self.hazard, [*self.ends, self.hazard.node, self.guard]
+        hazard, roots = self.hazard, [*self.ends, self.hazard.node, self.guard, *self.skips]
         freed: list[Node] = []
         run = Scenarios(roots, self.rows)
         if not run[self.guard].any():
@@ -154,7 +169,9 @@ class _Trial:
             run = Scenarios(roots, self.rows, freed)
         lanes = self._failing(run)
         clamps = [node for node in run.nodes if node.op in (Op.MAX, Op.MIN) and node.attr == UNSPECIFIED]
-        if not lanes.any() and (clamps := [node for node in clamps if any(np.isnan(run[arg]).any() for arg in node.args)]):
+        if not lanes.any() and (
+            clamps := [node for node in clamps if any(np.isnan(run[arg]).any() for arg in node.args)]
+        ):
             run = Scenarios(roots, self.rows, freed, strict=True)
             lanes = self._failing(run)
             hazard.clamp = max(clamps, key=lambda node: node in self.feeds) if lanes.any() else None
@@ -163,12 +180,14 @@ class _Trial:
             is_whole = not self.routine.lost and not any(node.op is Op.OPAQUE for node in self.feeds)
             hazard.verdict = "proved" if run.is_exhaustive and is_observed and is_whole else "unproven"
         elif not self._may_be_guarded(run):
+            hazard.mask = self._mask(roots, freed)
             self._describe(run, lanes)
 
     def _failing(self, run: Scenarios) -> Mask:
         node = self.hazard.node
         if node.op is Op.FDIV:
-            vanishes = np.logical_or.reduce([~np.isfinite(run[term.args[0]]) for term in self.hazard.exponentials])
+            masked = (~np.isfinite(run[term.args[0]]) for term in self.hazard.exponentials)
+            vanishes = np.logical_or.reduce([*masked, *(~run[test] for test in self.skips)])
             return run.reached({node: run[self.guard] & vanishes & (run[node.args[1]] == 0)}, self.ends)
         start = {}
         for difference in self.hazard.differences:
@@ -182,7 +201,9 @@ class _Trial:
         """Whether code that was not understood stands where a guard, a clamp or a finite seed would."""
         between = upstream(self.hazard.node.args, lambda node: node not in self.hazard.differences)
         for node in run.nodes:
-            if node.op is Op.CHOICE and any(not np.isfinite(run[arg]).all() or (run[arg] == 0).any() for arg in node.args):
+            if node.op is Op.CHOICE and any(
+                not np.isfinite(run[arg]).all() or (run[arg] == 0).any() for arg in node.args
+            ):
                 return True
             if node.op is Op.OPAQUE and node.args and self.hazard.node.op is Op.EXP and node in between:
                 return True
@@ -193,7 +214,6 @@ class _Trial:
     def _describe(self, run: Scenarios, lanes: Mask) -> None:
         hazard, lane = self.hazard, run.simplest(lanes)
         hazard.rows = list(dict.fromkeys(row.attr.name for row in self.rows if run.masked[row][lane]))
-        hazard.mask = self._mask(run)
         if hazard.mask is None and self._only_rescales():
             return
         hazard.verdict = "refuted"
@@ -202,9 +222,15 @@ class _Trial:
         hazard.maximum = next((node for node in self.feeds if is_maximum(node)), None)
         path = upstream([hazard.node], lambda node: node.op is not Op.INPUT)
         unknown = (node.attr for node in path if node.op is Op.OPAQUE and node.args and not (run[node] == 1).all())
-        hazard.assumptions = [f"{why}; it is taken to return its argument, as a reduction would" for why in dict.fromkeys(unknown)]
+        hazard.assumptions = [
+            f"{why}; it is taken to return its argument, as a reduction would" for why in dict.fromkeys(unknown)
+        ]
         functions = {span.function for node in path for span in node.origin.chain()}
-        lost = [f"{span.path}:{span.line} did not compile ({why})" for span, why in self.routine.lost if span.function in functions]
+        lost = [
+            f"{span.path}:{span.line} did not compile ({why})"
+            for span, why in self.routine.lost
+            if span.function in functions
+        ]
         hazard.assumptions += [f"{reason}, and is taken to hold no guard" for reason in lost[:1]]
 
     def _only_rescales(self) -> bool:
@@ -216,38 +242,73 @@ class _Trial:
                 continue
             if node.op in (Op.CONVERT, Op.SELECT):
                 held.add(node)
-            elif node.op is Op.FMUL and any(part.op is Op.INPUT for arg in node.args if arg not in held for part in upstream([arg])):
+            elif node.op is Op.FMUL and any(
+                part.op is Op.INPUT
+                for arg in node.args
+                if arg not in held
+                for part in upstream([arg], lambda it: it.op is not Op.EXP)
+            ):
                 weighted = True
             else:
                 return False
         return weighted and not held.intersection(self.ends)
 
-    @cached_property
     def _scores(self) -> list[Node]:
-        """What the row is computed from, short of any running maximum and its seed."""
+        """The elements of the row: what goes into its maximum and its exponentials, other than a seed."""
+
         def is_fold(node: Node) -> bool:
             tested = node.args[0].args if node.op is Op.SELECT else ()
             return node in self.signs or node.op is Op.EXP or (bool(tested) and set(tested) == set(operands(node)))
 
-        starts = [arg for node in self.feeds if is_fold(node) for arg in operands(node) if not is_fold(arg)]
-        compared = upstream((arg for node in self.hazard.differences for arg in node.args), lambda node: not is_fold(node))
-        seeds = {old for loop in self.routine.loops for old, new in loop if self.signs.get(new) == 1}.difference(compared)
-        return upstream([node for node in starts if node not in seeds and any(part.op in (Op.INPUT, Op.SELECT) for part in upstream([node]))])
+        compared = upstream(
+            (arg for node in self.hazard.differences for arg in node.args), lambda node: not is_fold(node)
+        )
+        seeds = {old for loop in self.routine.loops for old, new in loop if self.signs.get(new) == 1}.difference(
+            compared
+        )
+        starts = dict.fromkeys(arg for node in self.feeds if is_fold(node) for arg in operands(node))
+        return [node for node in starts if not (is_fold(node) or node in seeds or _is_literal(node))]
 
-    def _mask(self, run: Scenarios) -> Node | None:
-        arrays: dict[Node, frozenset[Node]] = {}
+    def _mask(self, roots: list[Node], freed: list[Node]) -> Node | None:
+        """Where a mask goes into the row, if that mask is enough for the failure."""
+        scores = self._scores()
+        # A causal or padding mask spares the first element, but may cover all of another row.
+        tests = [node.args[0] for node in upstream(scores) if node.op is Op.SELECT]
+        run = Scenarios(
+            roots, self.rows, [*freed, *(node for node in cone(tests) if node.op is Op.CHOICE)], strict=True
+        )
+        lanes = self._failing(run)
+
+        def without(arrays: frozenset[Node]) -> Mask:
+            return np.asarray(np.logical_and.reduce([lanes, *(~run.masked[row] for row in arrays)]))
+
+        feeding: dict[Node, frozenset[Node]] = {}
         is_finite_mask: dict[Node, bool] = {}
-        added = None
-        for node in self._scores:
+        for node in upstream(scores):
             parts = operands(node)
-            arrays[node] = frozenset([node] if node in self.rows else ()).union(*(arrays[part] for part in parts))
-            is_finite_mask[node] = any(is_finite_mask[part] for part in parts) or (node.op is Op.REAL and abs(node.attr) >= _FINITE_MASK)
-            is_made_here = ~np.logical_or.reduce([np.zeros(run.count, bool), *(run.masked[row] for row in arrays[node])])
-            if ((run[node] == -np.inf) & is_made_here).any():
-                return node
-            if node.op is Op.FADD and not is_finite_mask[node] and (sides := [arrays[part] for part in parts]):
-                added = added or (node if all(sides) and sides[0] != sides[1] else None)
-        return added
+            feeding[node] = frozenset([node] if node in self.rows else ()).union(*(feeding[part] for part in parts))
+            is_large = node.op is Op.REAL and abs(node.attr) >= _FINITE_MASK
+            is_finite_mask[node] = is_large or any(is_finite_mask[part] for part in parts)
+            if node.op is Op.FADD and not is_finite_mask[node]:
+                left, right = (feeding[part] for part in parts)
+                if (
+                    left
+                    and right
+                    and left != right
+                    and all((without(side) & (run[node] == -np.inf)).any() for side in (left - right, right - left))
+                ):
+                    return node
+        for score in scores:
+            if (made := without(feeding[score]) & (run[score] == -np.inf)).any():
+                return next(node for node in upstream([score]) if (made & (run[node] == -np.inf)).any())
+        return next((test for test in self.skips if (without(frozenset(self.rows)) & ~run[test]).any()), None)
+
+
+def _tests_of_data(guard: Node) -> list[Node]:
+    """The conditions of a path that depend on an array, such as `if (keep[i])`."""
+    if guard.op is Op.BOTH:
+        return [test for part in guard.args for test in _tests_of_data(part)]
+    return [guard] if any(node.op is Op.INPUT and node.attr.kind == "array" for node in cone([guard])) else []
 
 
 def _is_unknown_constant(node: Node) -> bool:

@@ -18,18 +18,24 @@ class _Outcome(NamedTuple):
 
 def check_definitions(definitions: list[Definition], rules: tuple[str, ...]) -> Report:
     report = Report()
-    places: dict[tuple[str, str, int, int], list[_Outcome]] = defaultdict(list)
+    places: dict[tuple[str, str, int], list[_Outcome]] = defaultdict(list)
     for definition in definitions:
         results = [result for routine in definition.routines for result in run_hooks("check_scalar", rules, routine)]
-        for result in results:
-            places[result.rule, result.span.path, result.span.line, result.span.column].append(_Outcome(definition, result))
-        report.entries.append(_entry(definition))
+        keys = [(result.rule, result.span.path, result.span.line) for result in results]
+        entry = _entry(definition)
+        # A caller such as `main` only gives context to places that have an entry already.
+        if entry.status == "analysed" or not keys or not all(key in places for key in keys):
+            report.entries.append(entry)
+        for key, result in zip(keys, results, strict=True):
+            places[key].append(_Outcome(definition, result))
     for outcomes in places.values():
         results = _deciding(outcomes)
         if sites := [result for result in results if isinstance(result, Site)]:
             report.sites.append(min(sites, key=lambda site: _VERDICTS.index(site.verdict)))
         if findings := [result for result in results if isinstance(result, Finding)]:
-            report.findings.append(min(findings, key=lambda finding: (SEVERITIES.index(finding.severity), len(finding.assumptions))))
+            report.findings.append(
+                min(findings, key=lambda finding: (SEVERITIES.index(finding.severity), len(finding.assumptions)))
+            )
     return report
 
 
@@ -38,7 +44,8 @@ def _deciding(outcomes: list[_Outcome]) -> list[Finding | Site]:
     callers = [
         result
         for definition, result in outcomes
-        if definition.name != "main" and not (definition.is_private and any(routine.is_called for routine in definition.routines))
+        if definition.name != "main"
+        and not (definition.is_private and any(routine.is_called for routine in definition.routines))
     ]
     is_safe = callers and all(isinstance(result, Site) and result.verdict == "proved" for result in callers)
     return callers if is_safe else [result for _, result in outcomes]

@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-HEADERS = "".join(f"#include <{name}>\n" for name in "algorithm cfloat cmath cstdio limits numeric vector".split())
+HEADERS = "".join(f"#include <{name}>\n" for name in ("algorithm", "cmath", "cstdio", "limits", "numeric", "vector"))
+HEADERS += "#include <cfloat>\n"
+    f"#include <{name}>\n" for name in ["algorithm", "cfloat", "cmath", "cstdio", "limits", "numeric", "vector"]
+)
 SIGNATURE = "void softmax(const float* x, const float* mask, float* y, int n)"
 EACH = "for (int i = 0; i < n; ++i)"
 SCORES = f"{EACH} y[i] = x[i] + mask[i];"
@@ -33,9 +36,11 @@ BODIES = {
     "temperature": f"{TOP} {summed('std::exp((y[i] - m) / 0.7)')} float r = 1 / s; {EACH} y[i] *= r;",
     "log softmax": f"{TOP} float s = 0; {EACH} s += expf(y[i] - m); {EACH} y[i] -= m + logf(s);",
     "no maximum": f"{SCORES} {summed('expf(y[i])')} {DIVIDE}",
-    "lowest seed": f"{SCORES} double m = std::numeric_limits<double>::lowest(); {EACH} m = fmax(m, y[i]); {PLAIN} {DIVIDE}",
+    "lowest seed": f"{SCORES} double m = std::numeric_limits<double>::lowest(); {EACH} m = fmax(m, y[i]);"
+    f" {PLAIN} {DIVIDE}",
     "lowest seed, epsilon": f"{SCORES} float m = -FLT_MAX; {EACH} m = fmax(m, y[i]); {PLAIN} s += 1e-9f; {DIVIDE}",
-    "lowest seed, floor": f"{SCORES} float m = -1e30f; {EACH} m = fmax(m, y[i]); {PLAIN} s = fmaxf(s, FLT_MIN); {DIVIDE}",
+    "lowest seed, floor": f"{SCORES} float m = -1e30f; {EACH} m = fmax(m, y[i]); {PLAIN} s = fmaxf(s, FLT_MIN);"
+    f" {DIVIDE}",
     "epsilon alone": f"{TOP} {PLAIN} s += 1e-9f; {DIVIDE}",
     "std::clamp": f"{TOP} {summed('expf(std::clamp(y[i] - m, -80.f, 0.f))')} {DIVIDE}",
     "fmin": f"{TOP} {summed('expf(fminf(y[i] - m, 0.f))')} {DIVIDE}",
@@ -47,22 +52,31 @@ BODIES = {
     "guard on +inf": f"{TOP} if (m == INFINITY) return; {PLAIN} {DIVIDE}",
     "guard by threshold": f"{TOP} if (m < -1e30f) {{ {EACH} y[i] = 1.f / n; }} else {{ {PLAIN} {DIVIDE} }}",
     "guard in a flag": f"{TOP} const bool dead = !(m > -INFINITY); {summed('dead ? 1 : expf(y[i] - m)')} {DIVIDE}",
-    "guard by count": f"{TOP} int k = 0; {EACH} if (y[i] != -INFINITY) ++k; if (k == 0) {{ {EACH} y[i] = 0; return; }} {PLAIN} {DIVIDE}",
+    "guard by count": f"{TOP} int k = 0; {EACH} if (y[i] != -INFINITY) ++k; if (k == 0) {{ {EACH} y[i] = 0;"
+    f" return; }} {PLAIN} {DIVIDE}",
     "guard on the element": f"{TOP} {summed('y[i] == -INFINITY ? 0 : expf(y[i] - m)')} {DIVIDE}",
     "guard on element and sum": f"{TOP} {summed('y[i] == -INFINITY ? 0 : expf(y[i] - m)')} {SAFE_DIVIDE}",
+    "guard by goto": f"{TOP} {{ if (m == -INFINITY) goto empty; {PLAIN} {DIVIDE} return; }} empty: {EACH} y[i] = 0;",
+    "guard by class": f"{TOP} if (std::fpclassify(m) == FP_INFINITE) m = 0; {PLAIN} if (!s) s = 1; {DIVIDE}",
+    "array of objects": f"struct P {{ float v; }} p[4]; {TOP} {EACH} p[i] = P{{y[i] - m}};"
+    f" {summed('expf(p[i].v)')} {DIVIDE}",
     "sum > 0": f"{TOP} {PLAIN} {SAFE_DIVIDE}",
     "sum != 0": f"{TOP} {PLAIN} {EACH} y[i] = s != 0 ? y[i] / s : 0;",
     "zero times NaN": f"{TOP} {PLAIN} float r = s > 0 ? 1 / s : 0; {EACH} y[i] *= r;",
     "scrubbed afterwards": f"{TOP} {PLAIN} {DIVIDE} {EACH} if (std::isnan(y[i])) y[i] = 0;",
-    "online": f"{ONLINE} {{ float k = fmaxf(m, y[i]); s = s * expf(m - k) + expf(y[i] - k); m = k; }} {EACH} y[i] = expf(y[i] - m) / s;",
-    "online by branch": f"{ONLINE} if (y[i] > m) {{ s = s * expf(m - y[i]) + 1; m = y[i]; }} else s += expf(y[i] - m); {EACH} y[i] = 1 / s;",
-    "online, skipping": f"{ONLINE} {{ if (y[i] == -INFINITY) continue; float k = fmaxf(m, y[i]); s = s * expf(m - k) + expf(y[i] - k); m = k; }}"
+    "online": f"{ONLINE} {{ float k = fmaxf(m, y[i]); s = s * expf(m - k) + expf(y[i] - k); m = k;"
+    f" }} {EACH} y[i] = expf(y[i] - m) / s;",
+    "online by branch": f"{ONLINE} if (y[i] > m) {{ s = s * expf(m - y[i]) + 1; m = y[i];"
+    f" }} else s += expf(y[i] - m); {EACH} y[i] = 1 / s;",
+    "online, skipping": f"{ONLINE} {{ if (y[i] == -INFINITY) continue; float k = fmaxf(m, y[i]);"
+    f" s = s * expf(m - k) + expf(y[i] - k); m = k; }}"
     f" {EACH} y[i] = s == 0 ? 0 : expf(y[i] - m) / s;",
     "algorithms": f"{SCORES} std::vector<float> v(y, y + n);"
     " auto m = std::accumulate(v.begin(), v.end(), -INFINITY, [](auto a, auto b) { return std::max(a, b); });"
     " std::transform(v.begin(), v.end(), v.begin(), [m](float a) { return std::exp(a - m); });"
     f" float s = std::reduce(v.begin(), v.end()); {EACH} y[i] = v[i] / s;",
-    "object": "struct Fold { float m = -INFINITY; void add(float v) { if (v > m) m = v; } float weight(float v) const { return expf(v - m); } } f;"
+    "object": "struct Fold { float m = -INFINITY; void add(float v) { if (v > m) m = v;"
+    " } float weight(float v) const { return expf(v - m); } } f;"
     f" {SCORES} {EACH} f.add(y[i]); {summed('f.weight(y[i])')} {DIVIDE}",
 }
 MAIN = """
@@ -85,10 +99,16 @@ def test_styles(check, execute):
     results = execute(HEADERS + "".join(numbered) + MAIN % ", ".join(f"f{number}" for number in range(len(numbered))))
     fails = {name: not math.isfinite(float(result)) for name, result in zip(BODIES, results, strict=True)}
     assert 10 < sum(fails.values()) < len(fails) - 10
-    assert {name: is_reported(check(HEADERS + function)) for name, function in zip(BODIES, functions, strict=True)} == fails
+    assert {
+        name: is_reported(check(HEADERS + function)) for name, function in zip(BODIES, functions, strict=True)
+    } == fails
 
 
-@pytest.mark.parametrize("path", [path for path in sorted(FIXTURES.glob("masked-softmax/*.cpp")) if "sycl" not in path.name], ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    [path for path in sorted(FIXTURES.glob("masked-softmax/*.cpp")) if "sycl" not in path.name],
+    ids=lambda path: path.name,
+)
 def test_softmax_fixtures(path, check, execute):
     source = path.read_text()
     adapter = f"{SIGNATURE} {{ y[0] = probabilities({{mask, mask + n}})[0]; }}" if SIGNATURE not in source else ""

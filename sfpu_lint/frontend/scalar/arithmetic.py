@@ -27,13 +27,16 @@ _ON_INTEGERS: dict[str, Callable[[int, int], int]] = {
     "min": min,
 }
 _ON_REALS = {"+": Op.FADD, "-": Op.FADD, "*": Op.FMUL, "/": Op.FDIV}
+_WRAP = 1 << 64
 SYMBOLS = {*_ON_INTEGERS, *RELATIONS}
 
 
 def is_real(value: Any) -> bool:
     """Untyped data from an array, and the result of unknown code on floats, count as floats."""
     if isinstance(value, Blob):
-        return "pointer" not in value.views and (value.is_element or bool(value.views.get("real") and value.views["real"].args))
+        return "pointer" not in value.views and (
+            value.is_element or bool(value.views.get("real") and value.views["real"].args)
+        )
     return isinstance(value, Record) or (isinstance(value, Node) and not is_predicate(value))
 
 
@@ -47,7 +50,7 @@ def binary(m: Machine, symbol: str, a: Any, b: Any, shape: str = shapes.OTHER) -
             return _on_reals(m, symbol, m.real(a), m.real(b), shape)
     if symbol in RELATIONS:
         return _compared(m, symbol, m.integer(a), m.integer(b))
-    if symbol in "&|" and (is_predicate(a) or is_predicate(b)):
+    if symbol in "&|" and any(is_predicate(side) or (isinstance(side, Int) and side.node) for side in (a, b)):
         return (m.both if symbol == "&" else m.either)(m.truth(a), m.truth(b))
     if isinstance(a, Blob) and shape == shapes.OTHER:
         return a  # an iterator, a size or a scale: only a later use can tell
@@ -63,6 +66,7 @@ def _on_reals(m: Machine, symbol: str, a: Node, b: Node, shape: str) -> Node:
 
 def on_integers(m: Machine, symbol: str, a: Int, b: Int) -> Int:
     example, certainty = _ON_INTEGERS[symbol](a.example, b.example), max(a.certainty, b.certainty)
+    example = (example + _WRAP // 2) % _WRAP - _WRAP // 2
     node = None
     if (a.node or b.node) and symbol in "+-*":
         node = _on_reals(m, symbol, m.counted(a), m.counted(b), shapes.OTHER)

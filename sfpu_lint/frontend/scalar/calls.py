@@ -3,18 +3,48 @@
 import inspect
 import re
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 from sfpu_lint.frontend.scalar import library, shapes
 from sfpu_lint.frontend.scalar.arithmetic import converted, is_real
-from sfpu_lint.frontend.scalar.expressions import element, infix, is_lost_member, last_name, load, owner_of, stripped, unary
-from sfpu_lint.frontend.scalar.functions import FUNCTIONS, body_of, candidates, definition_of, has_annotation, members_named, parameters_of
+from sfpu_lint.frontend.scalar.expressions import (
+    element,
+    infix,
+    is_lost_member,
+    last_name,
+    load,
+    owner_of,
+    stripped,
+    unary,
+)
+from sfpu_lint.frontend.scalar.functions import (
+    FUNCTIONS,
+    body_of,
+    candidates,
+    definition_of,
+    has_annotation,
+    members_named,
+    parameters_of,
+)
 from sfpu_lint.frontend.scalar.machine import PLACES, VALUES, Frame, Machine, lowers
 from sfpu_lint.frontend.scalar.objects import aggregate, blank_record, class_named, class_of, sequence
 from sfpu_lint.frontend.scalar.parser import MISSING, is_library
 from sfpu_lint.frontend.scalar.shapes import shape
-from sfpu_lint.frontend.scalar.values import FIRST, ZERO, Blob, Buffer, Cell, Closure, Element, Int, Place, Pointer, Record
+from sfpu_lint.frontend.scalar.values import (
+    FIRST,
+    ZERO,
+    Blob,
+    Buffer,
+    Cell,
+    Closure,
+    Element,
+    Int,
+    Place,
+    Pointer,
+    Record,
+)
 
 MAX_CALL_DEPTH = 24
 # A launcher picks one of many instances of a kernel by size. Each kernel is also lowered on its own.
@@ -47,7 +77,9 @@ def _call(m: Machine, cursor: Cursor) -> Place:
     if not is_resolved and target.kind == Kind.DECL_REF:
         callee = _best(candidates(target) or members_named(class_named(m, target), last_name(target)), len(arguments))
     if callee is None or callee.kind not in (*FUNCTIONS, Kind.UNEXPOSED_DECL):
-        is_dependent = target.kind == Kind.DECL_REF and (target.referenced is None or target.referenced.kind == Kind.OVERLOADED_DECL_REF)
+        is_dependent = target.kind == Kind.DECL_REF and (
+            target.referenced is None or target.referenced.kind == Kind.OVERLOADED_DECL_REF
+        )
         function = Cell(None) if is_dependent else m.place(target)
         return _object_call(m, cursor, function, last_name(target), arguments)
     return _invoke(m, cursor, callee, None, arguments, explicit=target.children)
@@ -59,7 +91,11 @@ def _operator_name(call: Cursor, operands: list[Cursor]) -> str | None:
         named = operand.referenced if operand.kind == Kind.DECL_REF else None
         if named and named.kind in (*FUNCTIONS, Kind.OVERLOADED_DECL_REF) and re.match(r"operator\W", named.spelling):
             return named.spelling
-    return call.spelling if call.spelling in ("operator()", "operator[]") and call.children[0].kind != Kind.MEMBER_EXPR else None
+    return (
+        call.spelling
+        if call.spelling in ("operator()", "operator[]") and call.children[0].kind != Kind.MEMBER_EXPR
+        else None
+    )
 
 
 def _best(functions: list[Cursor], count: int) -> Cursor | None:
@@ -72,8 +108,14 @@ def _best(functions: list[Cursor], count: int) -> Cursor | None:
 
     def fits(function: Cursor) -> bool:
         parameters = parameters_of(function)
-        is_variadic = function.position.path == MISSING or function.kind == Kind.UNEXPOSED_DECL or (parameters and "..." in parameters[-1].type.spelling)
-        return bool(is_variadic) or sum(not parameter.initializer for parameter in parameters) <= count <= len(parameters)
+        is_variadic = (
+            function.position.path == MISSING
+            or function.kind == Kind.UNEXPOSED_DECL
+            or (parameters and "..." in parameters[-1].type.spelling)
+        )
+        return bool(is_variadic) or sum(not parameter.initializer for parameter in parameters) <= count <= len(
+            parameters
+        )
 
     return min(filter(fits, functions), key=misfit, default=None)
 
@@ -101,7 +143,8 @@ def _construct(m: Machine, cursor: Cursor, constructor: Cursor, arguments: list[
         return sequence(m, to, values)
     if to in shapes.REALS:
         m.locate(cursor)
-        return [converted(m, value, to, shape(item.type)) for value, item in zip(values, arguments, strict=True)][0] if values else None
+        parts = [converted(m, value, to, shape(item.type)) for value, item in zip(values, arguments, strict=True)]
+        return parts[0] if parts else None
     return m.copied(values[0]) if values else FIRST if to == shapes.THREAD else blank_record(m, cursor.type)
 
 
@@ -147,12 +190,21 @@ def _method(m: Machine, cursor: Cursor, member: Cursor, callee: Cursor | None, a
 def _object_call(m: Machine, cursor: Cursor, function: Place, name: str, arguments: list[Cursor]) -> Place:
     if isinstance(closure := function.value, Closure):
         return _invoke(m, cursor, closure.definition, function, arguments)
-    if isinstance(closure, Record) and (callee := _best(members_named(closure.declaration, "operator()"), len(arguments))):
+    if isinstance(closure, Record) and (
+        callee := _best(members_named(closure.declaration, "operator()"), len(arguments))
+    ):
         return _invoke(m, cursor, callee, function, arguments)
     return _unknown(m, cursor, name or "a function object", [m.place(argument) for argument in arguments])
 
 
-def _invoke(m: Machine, cursor: Cursor, callee: Cursor, this: Place | None, arguments: list[Cursor], explicit: list[Cursor] | None = None) -> Place:
+def _invoke(
+    m: Machine,
+    cursor: Cursor,
+    callee: Cursor,
+    this: Place | None,
+    arguments: list[Cursor],
+    explicit: list[Cursor] | None = None,
+) -> Place:
     definition = definition_of(callee)
     if definition and definition.identity not in m.active and len(m.active) < MAX_CALL_DEPTH:
         places, steps, position = _places(m, definition, arguments), m.steps, definition.position
@@ -180,7 +232,9 @@ def _template_arguments(m: Machine, definition: Cursor, written: list[Cursor]) -
     bound = {parameter.identity: m.place(value) for parameter, value in zip(numbers, values, strict=False)}
     if parameters and (named := next(filter(None, (class_of(m, argument) for argument in written)), None)):
         types = (Kind.TEMPLATE_TYPE_PARAMETER, Kind.TEMPLATE_TEMPLATE_PARAMETER)
-        bound.update({parameter.identity: Cell(Record(declaration=named)) for parameter in parameters if parameter.kind in types})
+        bound.update(
+            {parameter.identity: Cell(Record(declaration=named)) for parameter in parameters if parameter.kind in types}
+        )
     return bound
 
 
@@ -196,7 +250,9 @@ def _places(m: Machine, definition: Cursor, arguments: list[Cursor]) -> list[Pla
     places: list[Place] = []
     for position, parameter in enumerate(parameters_of(definition)):
         argument = arguments[position] if position < len(arguments) else None
-        if argument is None or (argument.kind == Kind.UNEXPOSED_EXPR and not argument.children and argument.evaluate() is None):
+        if argument is None or (
+            argument.kind == Kind.UNEXPOSED_EXPR and not argument.children and argument.evaluate() is None
+        ):
             argument = parameter.initializer
         if argument is None:
             places.append(Cell(Blob(parameter.spelling)))
@@ -210,7 +266,14 @@ def _places(m: Machine, definition: Cursor, arguments: list[Cursor]) -> list[Pla
     return places
 
 
-def inline(m: Machine, definition: Cursor, this: Place | None, arguments: list[Place], call: Cursor | None, bound: dict[int, Place] | None = None) -> Place:
+def inline(
+    m: Machine,
+    definition: Cursor,
+    this: Place | None,
+    arguments: list[Place],
+    call: Cursor | None,
+    bound: dict[int, Place] | None = None,
+) -> Place:
     if call:
         m.locate(call)
     if call and (m.frame.function == "parallel_for" or has_annotation(definition, "kernel")):
@@ -221,15 +284,23 @@ def inline(m: Machine, definition: Cursor, this: Place | None, arguments: list[P
     in_library, origin = is_library(definition.position.path), m.origin if call else None
     frame = Frame(definition.spelling, origin, in_library, this=this)
     if this and isinstance(this.value, Closure) and this.value.frame:
-        frame = replace(this.value.frame, caller=origin, is_library=in_library, variables=dict(this.value.frame.variables), result=None)
+        frame = replace(
+            this.value.frame,
+            caller=origin,
+            is_library=in_library,
+            variables=dict(this.value.frame.variables),
+            result=None,
+        )
     frame.returns_place = shapes.is_reference(definition.result_type)
     frame.variables.update(bound or {})
-    frame.variables.update(zip((parameter.identity for parameter in parameters_of(definition)), arguments, strict=False))
+    frame.variables.update(
+        zip((parameter.identity for parameter in parameters_of(definition)), arguments, strict=False)
+    )
     m.frame, m.entered[definition.identity] = frame, definition
     m.active.append(definition.identity)
     if definition.kind == Kind.CONSTRUCTOR and this:
         children = definition.children
-        for member, initialiser in zip(children, children[1:], strict=False):
+        for member, initialiser in pairwise(children):
             if member.kind == Kind.MEMBER_REF and initialiser.is_expression:
                 m.member(this, member.spelling).value = m.copied(m.value(initialiser))
     m.run(definition.children[-1])
@@ -241,7 +312,9 @@ def inline(m: Machine, definition: Cursor, this: Place | None, arguments: list[P
     return frame.result if isinstance(frame.result, Cell | Element) else Cell(frame.result, m.live)
 
 
-def _unknown(m: Machine, cursor: Cursor, name: str, arguments: list[Place], why: str = "has no definition in sight") -> Place:
+def _unknown(
+    m: Machine, cursor: Cursor, name: str, arguments: list[Place], why: str = "has no definition in sight"
+) -> Place:
     """Code that is out of sight may fill the local arrays that it is given, and look at everything."""
     values = [place.value for place in arguments]
     floats = [m.real(value) for value in values if is_real(value)]

@@ -14,7 +14,12 @@ _MATH_NAMESPACES = {b"", b"std", b"sycl", b"cl", b"cuda", b"native", b"half_prec
 _REAL = re.compile(rb"\b(?:float|double|template|auto|half|_Float16)\b")
 _SUM_OR_MAX = re.compile(rb"max|\+=|accumulate|reduce|inf|[<>][^;\n]*\?|if\s*\([^;\n]*[<>]|\w\s*\+\s*\w", re.IGNORECASE)
 # Alone, `half` is as often a variable as a type.
-_HALF = re.compile(rb"_Float16|__half|2half|::half|float16_t|\bhalf2?[ \t*&]+(?!const\b)[A-Za-z_]\w*\s*[=({\[,;)]|<half>")
+_HALF = re.compile(
+    rb"_Float16|__half|2half|::half2?\b|std::float16_t|<half>"
+    rb"|(?:[(,;{}]|^|const|static|constexpr)\s*half2?(?: +|\s*[*&]\s*)[A-Za-z_]",
+    re.MULTILINE,
+)
+_HALF_HINT = re.compile(rb"half(?:(?<=__half)|(?<=2half)|(?<=::half)|2?[ *&>]+\w*\s*[=({\[,;)])")
 _CUDA = re.compile(rb"__global__|__device__|<cuda_(?:runtime|fp16)\.h>|<hip/")
 _SYCL = re.compile(rb"\bsycl::|sycl\.hpp>")
 _DEFINITION = re.compile(rb"^[A-Za-z_][^\n(;]*?(\w+)\s*\(", re.MULTILINE)
@@ -34,13 +39,13 @@ def exponentials(code: bytes) -> list[int]:
 
 
 def is_candidate(path: str, content: bytes) -> bool:
-    has_half = b"alf" in content or b"loat16_t" in content or b"_Float16" in content
+    has_half = b"std::float16_t" in content or b"_Float16" in content or bool(_HALF_HINT.search(content))
     has_infinity = b"INFINITY" in content or b"infinity()" in content
     if b"ex2.approx" in content:
         return True
     if not (b"exp" in content or has_half or has_infinity or b"__global__" in content):
         return False
-    if has_half and _HALF.search(content) and _HALF.search(text.code_of(content)):
+    if has_half and _HALF.search(text.code_of(content)):
         return True
     if re.search(rb"exp(?:2|10)?[fl]?\s*\(", content) and _may_normalise(text.code_of(content)):
         return True
@@ -61,7 +66,9 @@ def _borrows_exponential(path: str, content: bytes) -> bool:
             continue
         code = text.code_of(header) if b"exp" in header else b""
         starts = [(match.start(), match[1]) for match in _DEFINITION.finditer(code)]
-        owners = {max((start for start in starts if start[0] < call), default=(0, b""))[1] for call in exponentials(code)}
+        owners = {
+            max((start for start in starts if start[0] < call), default=(0, b""))[1] for call in exponentials(code)
+        }
         if any(owner and re.search(rb"\b" + owner + rb"\b", content) for owner in owners):
             return True
     return False

@@ -6,12 +6,16 @@ from functools import reduce
 from operator import or_
 
 from sfpu_lint.errors import UnsupportedError
-from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
+from sfpu_lint.frontend.libclang import Cursor, Kind
 from sfpu_lint.frontend.scalar import shapes
 from sfpu_lint.frontend.scalar import statements as statements  # enters its rules
 from sfpu_lint.frontend.scalar.calls import inline
-from sfpu_lint.frontend.scalar.candidates import EXP_NAME, exponentials
-from sfpu_lint.frontend.scalar.functions import CLASSES, FUNCTIONS, body_of, definition_of, has_annotation, parameters_of
+from sfpu_lint.frontend.scalar.candidates import exponentials
+from sfpu_lint.frontend.scalar.functions import (
+    CLASSES,
+    has_annotation,
+    parameters_of,
+)
 from sfpu_lint.frontend.scalar.machine import Machine
 from sfpu_lint.frontend.scalar.missing import UNKNOWN_MEMBER
 from sfpu_lint.frontend.scalar.objects import blank_record, variable
@@ -50,7 +54,9 @@ def lowered(parsed: Parsed) -> Iterator[Definition]:
         uses, name = reduce(or_, map(survey.uses, forms)), cursor.spelling
         if not (own or uses & (Uses.EXPONENTIAL | Uses.HALF)) or name.startswith("sfpu_lint_"):
             continue
-        is_private = not has_annotation(cursor, "kernel") and (not cursor.is_external or has_annotation(cursor, "device"))
+        is_private = not has_annotation(cursor, "kernel") and (
+            not cursor.is_external or has_annotation(cursor, "device")
+        )
         span = Span(position.path, position.line, position.column, position.line, position.column + len(name), name)
         definition = Definition(name, span, is_private)
         try:
@@ -105,5 +111,8 @@ def _enter(m: Machine, function: Cursor) -> None:
         if (place.buffer if isinstance(place, Element) else place).is_external:
             seen[id(place.value)] = place.value
             m.routine.overwritten += zip(m.floats_in(old, 0), m.floats_in(place.value, 0), strict=False)
-    for value in (*seen.values(), *(place.value for place in arguments if isinstance(place, Cell) and place.is_external)):
+    for value in (
+        *seen.values(),
+        *(place.value for place in arguments if isinstance(place, Cell) and place.is_external),
+    ):
         m.escape(value)

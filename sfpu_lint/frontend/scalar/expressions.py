@@ -35,7 +35,11 @@ def last_name(cursor: Cursor) -> str:
 def _failed_to_compile(m: Machine, cursor: Cursor) -> bool:
     """clang keeps the operands of such an expression, but not what was done with them."""
     is_suspect = cursor.kind == Kind.UNEXPOSED_EXPR and cursor.type.kind == TypeKind.DEPENDENT
-    return is_suspect and bool(m.parsed.faults_in(cursor)) and cursor.extent not in (part.extent for part in cursor.operands)
+    return (
+        is_suspect
+        and bool(m.parsed.faults_in(cursor))
+        and cursor.extent not in (part.extent for part in cursor.operands)
+    )
 
 
 def is_lost_member(m: Machine, cursor: Cursor) -> bool:
@@ -85,7 +89,10 @@ def _list(m: Machine, cursor: Cursor) -> Any:
 def _statement_expression(m: Machine, cursor: Cursor) -> Any:
     result = None
     for statement in cursor.children[0].children:
-        result = m.value(statement) if statement.is_expression else m.run(statement)
+        if statement.is_expression:
+            result = m.value(statement)
+        else:
+            m.run(statement)
     return result
 
 
@@ -115,7 +122,8 @@ def _cast(m: Machine, cursor: Cursor) -> Any:
 def _cast_place(m: Machine, cursor: Cursor) -> Place | None:
     operands = cursor.operands
     if is_lost_member(m, cursor):
-        return _member(m, cursor)
+        member: Place = _member(m, cursor)
+        return member
     if len(operands) != 1 or _failed_to_compile(m, cursor):
         return None
     is_same = cursor.kind == Kind.REINTERPRET_CAST or shape(cursor.type) == shape(operands[0].type)

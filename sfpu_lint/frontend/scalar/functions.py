@@ -40,7 +40,10 @@ def candidates(name: Cursor) -> list[Cursor]:
     for child in name.children:
         if child.kind == Kind.OVERLOADED_DECL_REF:
             # A using-declaration is unexposed, and leads to its function only if that has a body.
-            return [(overload.kind == Kind.UNEXPOSED_DECL and overload.definition) or overload for overload in child.overloads]
+            return [
+                (overload.kind == Kind.UNEXPOSED_DECL and overload.definition) or overload
+                for overload in child.overloads
+            ]
     return []
 
 

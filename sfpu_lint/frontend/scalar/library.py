@@ -12,6 +12,7 @@ from sfpu_lint.frontend.scalar.expressions import element
 from sfpu_lint.frontend.scalar.machine import Machine
 from sfpu_lint.frontend.scalar.values import FIRST, ZERO, Blob, Cell, Certainty, Int, Place, Pointer
 from sfpu_lint.graph import Node, Op
+from sfpu_lint.graph.dataflow import cone
 from sfpu_lint.hardware.ieee import DISCARDS_NAN, FUNCTIONS, UNSPECIFIED
 
 
@@ -64,8 +65,12 @@ def _extremum(op: Op, is_c: bool, call: Call, a: Any, b: Any) -> Any:
 
 
 INTRINSICS.update({name: partial(_function, name) for name in FUNCTIONS})
-INTRINSICS.update({name: partial(_exponential, base) for name, base in (("exp", math.e), ("exp2", 2.0), ("exp10", 10.0))})
-INTRINSICS.update({f"{c}{op.name.lower()}": partial(_extremum, op, bool(c)) for op in (Op.MAX, Op.MIN) for c in ("", "f")})
+INTRINSICS.update(
+    {name: partial(_exponential, base) for name, base in (("exp", math.e), ("exp2", 2.0), ("exp10", 10.0))}
+)
+INTRINSICS.update(
+    {f"{c}{op.name.lower()}": partial(_extremum, op, bool(c)) for op in (Op.MAX, Op.MIN) for c in ("", "f")}
+)
 
 
 @_means("abs")
@@ -110,7 +115,7 @@ def _shuffle(_: Call, __: Any, value: Any, *___: Any) -> Any:
     return value
 
 
-@_means("move", "forward", "expect")
+@_means("move", "forward", "expect", "assume_aligned")
 def _identity(_: Call, value: Any, *__: Any) -> Any:
     return value
 
@@ -131,13 +136,21 @@ def _stop(call: Call, *_: Any) -> None:
     call.m.jump("throw")
 
 
-@_means("printf", "puts")
+@_means("sfpu_lint_assert")
+def _assert(call: Call, condition: Any) -> None:
+    """An assertion on floats states a precondition. One on sizes would only multiply the paths."""
+    holds = call.m.truth(condition)
+    if any(node.op is Op.INPUT for node in cone([holds])):
+        call.m.under(call.m.unless(holds), lambda: _stop(call))
+
+
+@_means("printf", "fprintf", "puts")
 def _print(call: Call, *values: Any) -> None:
     for value in values:
         call.m.escape(value)
 
 
-@_means("free", "cudaFree", "cudaGetLastError", "assume", "rand", "reserve", "clear")
+@_means("free", "cudaFree", "cudaGetLastError", "assume", "rand", "srand", "cudaGetErrorString", "reserve", "clear")
 @_means("this_thread_block", "this_grid", "tiled_partition", "get_nd_item", "get_work_group", "get_sub_group")
 def _nothing(_: Call, *__: Any) -> Blob:
     return Blob("handle")

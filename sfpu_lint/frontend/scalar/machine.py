@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sfpu_lint.errors import UnsupportedError
-from sfpu_lint.frontend.libclang import Cursor
+from sfpu_lint.frontend.libclang import Cursor, Kind
 from sfpu_lint.frontend.scalar import shapes
 from sfpu_lint.frontend.scalar.parser import Parsed
 from sfpu_lint.frontend.scalar.values import (
@@ -97,7 +97,7 @@ class Machine(Builder):
         return found or Cell(self.value(cursor), self.live)
 
     def run(self, cursor: Cursor) -> None:
-        if self.live is self.false:
+        if self.live is self.false and cursor.kind != Kind.LABEL:
             return
         if cursor.kind in STATEMENTS:
             STATEMENTS[cursor.kind](self, cursor)
@@ -176,14 +176,16 @@ class Machine(Builder):
         if isinstance(value, Int):
             if isinstance(value.formula, Blob) and "real" in value.formula.views:
                 return self.real(value.formula)
-            count = Source("", "count")
+            count = Source("", "count", float(value.example))
             return value.node or (self.node(Op.INPUT, attr=count) if value.certainty else self.number(value.example))
         if isinstance(value, Blob):
             source = Source(value.name, "array" if value.is_element else "scalar")
             return self._view(value, "real", lambda: self.node(Op.INPUT, attr=source))  # type: ignore[no-any-return]
         if isinstance(value, Record) and (value.fields or value.rest is not None):
             return self.real(next(iter(value.fields.values())).value if value.fields else value.rest)
-        return self.node(Op.OPAQUE, attr="a value that was never set")
+        why = "a value that was never set, or is no number, is read"
+        self.routine.gaps.append(f"{self.origin.span.path}:{self.origin.span.line}: {why}")
+        return self.node(Op.OPAQUE, attr=why)
 
     def integer(self, value: Any) -> Int:
         if isinstance(value, Int):
@@ -211,7 +213,8 @@ class Machine(Builder):
         if isinstance(value, Pointer):
             return self.false if value.target is None else value.is_set or self.true
         if isinstance(value, Blob):
-            return self._view(value, "truth", lambda: self.node(Op.CHOICE))  # type: ignore[no-any-return]
+            data = [self.node(Op.INPUT, attr=Source(value.name, "array"))] * value.is_element
+            return self._view(value, "truth", lambda: self.node(Op.CHOICE, *data))  # type: ignore[no-any-return]
         return self.node(Op.CHOICE)
 
     def pointer(self, value: Any) -> Pointer:
@@ -222,7 +225,7 @@ class Machine(Builder):
         blob = value if isinstance(value, Blob) else Blob("memory")
         if "pointer" not in blob.views:
             buffer = Buffer(Blob(blob.name, True, blob.is_external), is_external=blob.is_external)
-            blob.views["pointer"] = Pointer(buffer, is_set=self.truth(blob))
+            blob.views["pointer"] = Pointer(buffer, is_set=blob.views.setdefault("truth", self.node(Op.CHOICE)))
         return blob.views["pointer"]  # type: ignore[no-any-return]
 
     def typed(self, value: Any, shape: str) -> Any:
@@ -305,7 +308,10 @@ class Machine(Builder):
         if Record in kinds:
             names = {name: None for side in (then, otherwise) if isinstance(side, Record) for name in side.fields}
             sides = {name: [self.member(Cell(side), name).value for side in (then, otherwise)] for name in names}
-            return Record({name: Cell(self.merge(condition, *pair)) for name, pair in sides.items()}, then if isinstance(then, Blob) else None)
+            return Record(
+                {name: Cell(self.merge(condition, *pair)) for name, pair in sides.items()},
+                then if isinstance(then, Blob) else None,
+            )
         if Pointer in kinds:
             # Code that may use either of two arrays treats them alike, so one is followed.
             first, second = self.pointer(then), self.pointer(otherwise)
@@ -313,8 +319,14 @@ class Machine(Builder):
             chosen = second if first.target is None or (second.target and self.example(condition) is False) else first
             return chosen._replace(is_set=is_set)
         if all(is_predicate(side) or not isinstance(side, Node) for side in (then, otherwise)) and Node in kinds:
-            return self.either(self.both(condition, self.truth(then)), self.both(self.unless(condition), self.truth(otherwise)))
-        if Int in kinds and Node not in kinds and not any(isinstance(side, Blob) and side.is_element for side in (then, otherwise)):
+            return self.either(
+                self.both(condition, self.truth(then)), self.both(self.unless(condition), self.truth(otherwise))
+            )
+        if (
+            Int in kinds
+            and Node not in kinds
+            and not any(isinstance(side, Blob) and side.is_element for side in (then, otherwise))
+        ):
             return self._merged_integers(condition, self.integer(then), self.integer(otherwise))
         if kinds <= {Node, Int, Blob}:
             return self.select(condition, self.real(then), self.real(otherwise))

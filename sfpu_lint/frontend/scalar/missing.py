@@ -11,8 +11,8 @@ from sfpu_lint.frontend.libclang import Diagnostic
 
 UNKNOWN = "::sfpu_lint::unknown"
 _UNDECLARED = re.compile(
-    r"(?:use of undeclared identifier|unknown type name|no (?:template|type|member) named|use of undeclared template) '(\w+)'"
-    r"(?: in (?:namespace|the global)|$|;)"
+    r"(?:use of undeclared identifier|unknown type name|no (?:template|type|member) named|use of undeclared template)"
+    r" '(\w+)'(?: in (?:namespace|the global)|$|;)"
 )
 UNKNOWN_MEMBER = re.compile(r"no member named '\w+' in '(?:const )?sfpu_lint::unknown'")
 _QUALIFIERS = re.compile(rb"(?:\s*::\s*\w+)*")  # read backwards
@@ -70,7 +70,8 @@ def _around(error: Diagnostic, code: bytes) -> tuple[str, bytes, bytes]:
     name = re.sub(rb"\s", b"", written[0]).decode() if written else ""
     if not written or missing not in name.split("::"):
         # It comes from a macro's body, so there is only the message to go by.
-        return missing if " in " not in error.message else "", b"", b""
+        scope = re.search(r"in namespace '([\w:]+)'", error.message)
+        return f"{scope[1]}::{missing}" if scope else missing, b"", b""
     end = (_TEMPLATE_ARGUMENTS.match(code, written.end()) or written).end()
     return name, code[max(start - 100, 0) : start], code[end : end + 100]
 
@@ -80,7 +81,12 @@ def _type(name: str, before: bytes, after: bytes, message: str) -> str | None:
     if last == name and (_DECORATES.match(after) or (_FOLLOWS_TYPE.search(before) and re.match(rb"\s+\w", after))):
         return f"#define {name}"
     opens_statement = before.rstrip()[-1:] in (b";", b"{", b"}")
-    if "type name" in message or _DECLARES.match(after) or _CAST.search(before) or (opens_statement and _POINTER.match(after)):
+    if (
+        "type name" in message
+        or _DECLARES.match(after)
+        or _CAST.search(before)
+        or (opens_statement and _POINTER.match(after))
+    ):
         return _scoped(name, f"using {last} = {'_Float16' if last in ('half', '__half') else UNKNOWN};")
     return None
 

@@ -21,14 +21,14 @@ _BUILT_IN = {
 
 def variable(m: Machine, declaration: Cursor) -> Place:
     initialiser, to = declaration.initializer, shape(declaration.type)
-    if initialiser is None:
+    if initialiser is None or (to == shapes.ARRAY and initialiser.kind == Kind.CALL):
         is_array = to in (shapes.ARRAY, shapes.CONTAINER)
         return Cell(m.array(declaration.spelling) if is_array else _blank(m, declaration), m.live)
     if shapes.is_reference(declaration.type):
         return m.place(initialiser)
     if to == shapes.INT and declaration.type.is_const and isinstance(constant := initialiser.evaluate(), int):
         return Cell(Int(constant), m.live)
-    if shape(initialiser.type) == shapes.OTHER and to != shapes.OTHER or initialiser.kind == Kind.INIT_LIST:
+    if (shape(initialiser.type) == shapes.OTHER and to != shapes.OTHER) or initialiser.kind == Kind.INIT_LIST:
         return Cell(_untyped(m, declaration, initialiser), m.live)
     return Cell(m.copied(m.value(initialiser)), m.live)
 
@@ -51,7 +51,11 @@ def class_named(m: Machine, cursor: Cursor) -> Cursor | None:
 
 def _blank(m: Machine, declaration: Cursor) -> Any:
     to = shape(declaration.type)
-    if to in (shapes.OTHER, shapes.RECORD) and (named := class_named(m, declaration)) and not is_library(named.position.path):
+    if (
+        to in (shapes.OTHER, shapes.RECORD)
+        and (named := class_named(m, declaration))
+        and not is_library(named.position.path)
+    ):
         return _instance(m, named, None)
     return Blob(declaration.spelling, is_external=False) if to in (shapes.OTHER, shapes.POINTER) else None
 
@@ -93,7 +97,9 @@ def aggregate(m: Machine, type: Type, items: list[Cursor]) -> Any:
     """What a list in braces makes."""
     to = shape(type)
     designated = [_designator(item) for item in items]
-    values = [m.copied(m.value(item.operands[-1] if name else item)) for name, item in zip(designated, items, strict=True)]
+    values = [
+        m.copied(m.value(item.operands[-1] if name else item)) for name, item in zip(designated, items, strict=True)
+    ]
     if to in (shapes.ARRAY, shapes.CONTAINER, shapes.VIEW):
         type = shapes.bare(type)
         while shape(type) == shapes.ARRAY:
@@ -103,9 +109,15 @@ def aggregate(m: Machine, type: Type, items: list[Cursor]) -> Any:
     if to == shapes.RECORD:
         record, fields = blank_record(m, type, ZERO), {field.spelling: field for field in shapes.bare(type).fields}
         for name, position, item, value in zip(designated, fields, items, values, strict=False):
-            record.fields[name or position] = Cell(_fitted(m, value, item, fields.get(name or position, item).type), m.live)
+            record.fields[name or position] = Cell(
+                _fitted(m, value, item, fields.get(name or position, item).type), m.live
+            )
         return record
-    if to == shapes.OTHER and (named := shapes.bare(type).declaration).kind in CLASSES and not is_library(named.position.path):
+    if (
+        to == shapes.OTHER
+        and (named := shapes.bare(type).declaration).kind in CLASSES
+        and not is_library(named.position.path)
+    ):
         record = _instance(m, named, ZERO)
         names = (member.spelling for member in (named.template or named).children if member.kind == Kind.FIELD)
         record.fields.update((name, Cell(value, m.live)) for name, value in zip(names, values, strict=False))

@@ -20,7 +20,9 @@ MAX_PARSES = 6
 _NOT_CXX = re.compile(rb"<<<.*?>>>|(?<=\])(?:\s*__(?:device|host)__)+", re.DOTALL)
 _NOT_FOUND = re.compile(r"'(.*)' file not found")
 _OWN_HALF = re.compile(rb"\b(?:struct|class|using)\s+(?:__)?half\s*[{=]|\btypedef\b[^;]*\b(?:__)?half\s*;")
-_EXPLICIT_INSTANCE = re.compile(rb"^template\s+(?!<|class\b|struct\b)[^;{}(]*?(\w+\s*<[^;{}(]*>)\s*\([^;{}]*;", re.MULTILINE)
+_EXPLICIT_INSTANCE = re.compile(
+    rb"^template\s+(?!<|class\b|struct\b)[^;{}(]*?(\w+\s*<[^;{}(]*>)\s*\([^;{}]*;", re.MULTILINE
+)
 _PTX_REGISTER = re.compile(rb'(?<=["=+])[fdhl](?="\s*\()')
 _HARMLESS = "invalid value '0'"  # of `#pragma unroll`
 
@@ -57,7 +59,11 @@ class Parsed:
     def _dialect(self) -> list[str]:
         code = self.code(self.path)
         cuda = is_cuda(self.path, code)
-        headers = ["std", *["cuda"] * cuda, *["sycl"] * (is_sycl(code) and not re.search(rb"namespace\s+sycl\s*\{", code))]
+        headers = [
+            "std",
+            *["cuda"] * cuda,
+            *["sycl"] * (is_sycl(code) and not re.search(rb"namespace\s+sycl\s*\{", code)),
+        ]
         flags = ["--target=x86_64-unknown-linux"]
         if _OWN_HALF.search(code):
             flags.append("-DSFPU_LINT_OWN_HALF")
@@ -70,7 +76,9 @@ class Parsed:
         for error in errors:
             if not (match := _NOT_FOUND.match(error.message)) or self.code_at(error) == b"<":
                 continue
-            folders = [parent / below for parent in parents if parent != parent.parent for below in ("", "include", "src")]
+            folders = [
+                parent / below for parent in parents if parent != parent.parent for below in ("", "include", "src")
+            ]
             found = next((str(folder) for folder in folders if (folder / match[1]).is_file()), None)
             if found is None:
                 self.absent.append(str(Path(error.position.path).parent / match[1]))
@@ -80,11 +88,17 @@ class Parsed:
 
     def _repair(self, declarations: Declarations) -> bool:
         """Whether another parse would lose less."""
-        errors = [error for error in self.errors if not is_library(error.position.path) and error.position.path != MISSING]
+        errors = [
+            error for error in self.errors if not is_library(error.position.path) and error.position.path != MISSING
+        ]
         changed = declarations.learn(errors, self.code)
         for path in {error.position.path for error in errors if self.code(error.position.path)}:
             old = text.read(path, self._overlay)
-            blanks = {span for error in self.errors_in(path) for span in declarations.template_arguments(error, self.code(path))}
+            blanks = {
+                span
+                for error in self.errors_in(path)
+                for span in declarations.template_arguments(error, self.code(path))
+            }
             new = _blanked(old, blanks)
             new = new if path in self._patched else _for_clang(new)
             self._patched.add(path)

@@ -16,7 +16,7 @@ from sfpu_lint.frontend.scalar.values import FIRST, Cell, Certainty, Element, In
 from sfpu_lint.graph import Node
 
 
-@lowers(STATEMENTS, Kind.COMPOUND, Kind.UNEXPOSED_STMT, Kind.NULL_STMT, Kind.LABEL)
+@lowers(STATEMENTS, Kind.COMPOUND, Kind.UNEXPOSED_STMT, Kind.NULL_STMT)
 def _block(m: Machine, cursor: Cursor) -> None:
     for child in cursor.children:
         m.run(child)
@@ -42,6 +42,23 @@ def _assembly(m: Machine, cursor: Cursor) -> None:
 @lowers(STATEMENTS, Kind.BREAK, Kind.CONTINUE)
 def _jump(m: Machine, cursor: Cursor) -> None:
     m.jump("break" if cursor.kind == Kind.BREAK else "continue")
+
+
+@lowers(STATEMENTS, Kind.GOTO)
+def _goto(m: Machine, cursor: Cursor) -> None:
+    label = cursor.children[0].referenced
+    if label is None or label.position.offset < cursor.position.offset:
+        m.not_understood(cursor, "a jump backwards")
+    else:
+        m.jump(f"goto {label.spelling}")
+
+
+@lowers(STATEMENTS, Kind.LABEL)
+def _label(m: Machine, cursor: Cursor) -> None:
+    for position, (kind, taken) in enumerate(m.jumps):
+        if kind == f"goto {cursor.spelling}":
+            m.live, m.jumps[position] = m.either(m.live, taken), (kind, m.false)
+    _block(m, cursor)
 
 
 @lowers(STATEMENTS, Kind.RETURN)
@@ -77,9 +94,13 @@ def _bindings(m: Machine, cursor: Cursor) -> None:
     names = [child for child in cursor.children if child.kind == Kind.UNEXPOSED_DECL]
     if names and cursor.operands:
         whole = m.copied(m.value(cursor.operands[-1]))
-        fields = [field.spelling for field in shapes.bare(cursor.type).fields] or list(whole.fields if isinstance(whole, Record) else ())
+        fields = [field.spelling for field in shapes.bare(cursor.type).fields] or list(
+            whole.fields if isinstance(whole, Record) else ()
+        )
         for position, name in enumerate(names):
-            m.frame.variables[name.identity] = m.member(Cell(whole), fields[position] if position < len(fields) else name.spelling)
+            m.frame.variables[name.identity] = m.member(
+                Cell(whole), fields[position] if position < len(fields) else name.spelling
+            )
 
 
 @lowers(STATEMENTS, Kind.IF)
@@ -156,4 +177,6 @@ def _turn(m: Machine, body: Cursor) -> None:
     for place, old in m.stores[first_store:]:
         before.setdefault((place.buffer, place.offset.example) if isinstance(place, Element) else place, (place, old))
     changes = ((old, place.value) for place, old in before.values())
-    m.routine.loops.append([(old, new) for old, new in changes if all(isinstance(side, Node) and is_real(side) for side in (old, new))])
+    m.routine.loops.append(
+        [(old, new) for old, new in changes if all(isinstance(side, Node) and is_real(side) for side in (old, new))]
+    )

@@ -42,6 +42,7 @@ typedef struct CUstream_st* cudaStream_t;
 enum cudaError_t { cudaSuccess };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 cudaError_t cudaMalloc(void*, size_t), cudaFree(void*), cudaDeviceSynchronize(), cudaGetLastError();
+const char* cudaGetErrorString(cudaError_t);
 cudaError_t cudaMemcpy(void*, const void*, size_t, cudaMemcpyKind);
 
 void __syncthreads(), __syncwarp(unsigned = 0), __threadfence(), __threadfence_block(), __trap();
@@ -66,6 +67,7 @@ template <class A, class B> sfpu_lint::common<A, B> max(A, B);
 template <class A, class B> sfpu_lint::common<A, B> min(A, B);
 template <class T, class U> T atomicAdd(T* p, U v) { T old = *p; *p = old + v; return old; }
 template <class T, class U> T atomicMax(T* p, U v) { T old = *p; *p = max(old, v); return old; }
+template <class T, class U> T atomicCAS(T* p, U, U v) { T old = *p; *p = v; return old; }
 float __expf(float), __exp10f(float), __logf(float), __log2f(float), __powf(float, float);
 float __int_as_float(int), __uint_as_float(unsigned);
 int __float_as_int(float);

@@ -12,7 +12,10 @@ typedef unsigned long uint64_t, size_t, uintptr_t;
 
 #define NULL __null
 #define offsetof __builtin_offsetof
-#define assert(...) ((void)0)
+#define assert(...) sfpu_lint_assert(bool(__VA_ARGS__))
+#define EXIT_SUCCESS 0
+#define EXIT_FAILURE 1
+#define RAND_MAX INT_MAX
 #define INT_MAX __INT_MAX__
 #define INT_MIN (-INT_MAX - 1)
 #define INT32_MAX INT_MAX
@@ -88,33 +91,42 @@ template <class T> struct sequence {
     X(exp) X(exp2) X(exp10) X(expm1) X(log) X(log2) X(log10) X(log1p) X(sqrt) X(rsqrt) X(fabs) X(tanh) \
     X(sin) X(cos) X(erf) X(floor) X(ceil) X(round) X(rint) X(trunc)
 #define SFPU_LINT_BINARY_MATH(X) X(fmax) X(fmin) X(pow) X(copysign) X(fmod)
-// All are templates, so that a program's own function of the same name wins.
-#define SFPU_LINT_UNARY(name) template <class T> sfpu_lint::real<T> name(T); template <class = void> float name##f(float);
+// The overloaded ones are templates, so that a program's own function of the same name wins.
+#define SFPU_LINT_UNARY(name) template <class T> sfpu_lint::real<T> name(T); extern "C" float name##f(float);
 #define SFPU_LINT_PAIR(name) \
-    template <class A, class B> sfpu_lint::common<A, B> name(A, B); template <class = void> float name##f(float, float);
+    template <class A, class B> sfpu_lint::common<A, B> name(A, B); extern "C" float name##f(float, float);
 #define SFPU_LINT_USING(name) using ::name, ::name##f;
 SFPU_LINT_UNARY_MATH(SFPU_LINT_UNARY)
 SFPU_LINT_BINARY_MATH(SFPU_LINT_PAIR)
 template <class A, class B, class C> A fma(A, B, C);
-template <class = void> float fmaf(float, float, float);
+extern "C" float fmaf(float, float, float);
 template <class T> T abs(T);
 template <class T> bool isnan(T);
 template <class T> bool isinf(T);
 template <class T> bool isfinite(T);
 template <class T> bool signbit(T);
+enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
+template <class T> int fpclassify(T x) { return isnan(x) ? FP_NAN : isinf(x) ? FP_INFINITE : x == 0 ? FP_ZERO : FP_NORMAL; }
+template <class T> bool isnormal(T x) { return isfinite(x) && x != 0; }
 extern "C" {
 void *memcpy(void*, const void*, size_t), *memset(void*, int, size_t), *malloc(size_t), *calloc(size_t, size_t);
-void free(void*), abort(), exit(int);
-int printf(const char*, ...), puts(const char*), rand();
+void free(void*), abort(), exit(int), srand(unsigned), sfpu_lint_assert(bool);
+int printf(const char*, ...), fprintf(struct _IO_FILE*, const char*, ...), puts(const char*), rand();
+extern struct _IO_FILE *stdout, *stderr;
 }
 
 namespace std {
 using ::int8_t, ::uint8_t, ::int16_t, ::uint16_t, ::int32_t, ::uint32_t, ::int64_t, ::uint64_t;
 using ::size_t, ::ptrdiff_t, ::intptr_t, ::uintptr_t, ::memcpy, ::memset, ::malloc, ::calloc, ::free;
-using ::abort, ::exit, ::printf, ::puts, ::rand, ::fma, ::fmaf, ::abs, ::isnan, ::isinf, ::isfinite, ::signbit;
+using ::abort, ::exit, ::printf, ::fprintf, ::puts, ::rand, ::fma, ::fmaf, ::abs, ::isnan, ::isinf, ::isfinite, ::signbit;
 SFPU_LINT_UNARY_MATH(SFPU_LINT_USING)
 SFPU_LINT_BINARY_MATH(SFPU_LINT_USING)
+using ::fpclassify, ::isnormal;
 using nullptr_t = decltype(nullptr);
+using string = sfpu_lint::unknown;
+using runtime_error = sfpu_lint::unknown;
+using invalid_argument = sfpu_lint::unknown;
+extern sfpu_lint::unknown cout, cerr, endl;
 using float16_t = _Float16;
 
 template <class T, T V> struct integral_constant {
