@@ -8,8 +8,6 @@ import pytest
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 HEADERS = "".join(f"#include <{name}>\n" for name in ("algorithm", "cmath", "cstdio", "limits", "numeric", "vector"))
 HEADERS += "#include <cfloat>\n"
-    f"#include <{name}>\n" for name in ["algorithm", "cfloat", "cmath", "cstdio", "limits", "numeric", "vector"]
-)
 SIGNATURE = "void softmax(const float* x, const float* mask, float* y, int n)"
 EACH = "for (int i = 0; i < n; ++i)"
 SCORES = f"{EACH} y[i] = x[i] + mask[i];"
