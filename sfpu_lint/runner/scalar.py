@@ -24,7 +24,8 @@ def check_file(path: str, options: Options, rules: tuple[str, ...]) -> tuple[Rep
 
     try:
         with Parsed(path, options) as parsed:
-            definitions, files = list(lowered(parsed)), parsed.files
+            return check_definitions(list(lowered(parsed)), rules), parsed.files
     except SfpuLintError as error:
         return Report(problems=[Problem(path, str(error).removeprefix(f"{path}: "))]), [path]
-    return check_definitions(definitions, rules), files
+    except RecursionError:
+        return Report(problems=[Problem(path, "its calls or conditions nest too deeply")]), [path]

@@ -177,10 +177,11 @@ def _method(m: Machine, cursor: Cursor, member: Cursor, callee: Cursor | None, a
         callee = _best(members_named(known or shapes.bare(member.operands[0].type).declaration, name), len(arguments))
     elif callee is None and m.active:
         callee = _best(members_named(m.entered[m.active[-1]].parent, name), len(arguments))
-    if callee and definition_of(callee):
-        return _invoke(m, cursor, callee, owner, arguments)
-    if callee and callee.kind == Kind.CONVERSION:
+    definition = callee and definition_of(callee)
+    if callee and callee.kind == Kind.CONVERSION and not (definition and isinstance(owner.value, Record)):
         return Cell(owner.value)
+    if callee and definition:
+        return _invoke(m, cursor, callee, owner, arguments)
     places = [m.place(argument) for argument in arguments]
     m.locate(cursor)
     result = library.method(library.Call(m, shape(cursor.type), ""), name, owner, [place.value for place in places])
@@ -284,6 +285,7 @@ def inline(
     in_library, origin = is_library(definition.position.path), m.origin if call else None
     frame = Frame(definition.spelling, origin, in_library, this=this)
     if this and isinstance(this.value, Closure) and this.value.frame:
+        m.uncalled.pop(this.value.definition.position, None)
         frame = replace(
             this.value.frame,
             caller=origin,
@@ -312,6 +314,19 @@ def inline(
     return frame.result if isinstance(frame.result, Cell | Element) else Cell(frame.result, m.live)
 
 
+def call_from_outside(m: Machine, function: Cursor, this: Place) -> None:
+    """Runs a function on arguments of which nothing is known, for a caller that sees all that it produces."""
+    arguments: list[Place] = []
+    for parameter in parameters_of(function):
+        m.locate(parameter)
+        value = m.typed(Blob(parameter.spelling), shape(parameter.type))
+        arguments.append(Cell(value, m.live, is_external=shapes.is_reference(parameter.type)))
+    m.escape(inline(m, function, this, arguments, None).value)
+    for place in arguments:
+        if isinstance(place, Cell) and place.is_external:
+            m.escape(place.value)
+
+
 def _unknown(
     m: Machine, cursor: Cursor, name: str, arguments: list[Place], why: str = "has no definition in sight"
 ) -> Place:
@@ -320,6 +335,8 @@ def _unknown(
     floats = [m.real(value) for value in values if is_real(value)]
     result = m.unknown(cursor, f"'{name}' {why}", *floats)
     for value in values:
+        if isinstance(value, Closure) and value.definition.position in m.uncalled:
+            call_from_outside(m, value.definition, Cell(value))
         # What it does with a float is judged where its result goes.
         if isinstance(value, Pointer) or cursor.type.kind == TypeKind.VOID:
             m.escape(value)

@@ -15,7 +15,7 @@ _REAL = re.compile(rb"\b(?:float|double|template|auto|half|_Float16)\b")
 _SUM_OR_MAX = re.compile(rb"max|\+=|accumulate|reduce|inf|[<>][^;\n]*\?|if\s*\([^;\n]*[<>]|\w\s*\+\s*\w", re.IGNORECASE)
 # Alone, `half` is as often a variable as a type.
 _HALF = re.compile(
-    rb"_Float16|__half|2half|::half2?\b|std::float16_t|<half>"
+    rb"_Float16|__half|2half|::[Hh]alf2?\b|std::float16_t|<half>"
     rb"|(?:[(,;{}]|^|const|static|constexpr)\s*half2?(?: +|\s*[*&]\s*)[A-Za-z_]",
     re.MULTILINE,
 )
@@ -39,7 +39,12 @@ def exponentials(code: bytes) -> list[int]:
 
 
 def is_candidate(path: str, content: bytes) -> bool:
-    has_half = b"std::float16_t" in content or b"_Float16" in content or bool(_HALF_HINT.search(content))
+    has_half = (
+        b"std::float16_t" in content
+        or b"_Float16" in content
+        or b"::Half" in content
+        or bool(_HALF_HINT.search(content))
+    )
     has_infinity = b"INFINITY" in content or b"infinity()" in content
     if b"ex2.approx" in content:
         return True

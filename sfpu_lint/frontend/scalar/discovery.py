@@ -7,21 +7,19 @@ from operator import or_
 
 from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend.libclang import Cursor, Kind
-from sfpu_lint.frontend.scalar import shapes
 from sfpu_lint.frontend.scalar import statements as statements  # enters its rules
-from sfpu_lint.frontend.scalar.calls import inline
+from sfpu_lint.frontend.scalar.calls import call_from_outside
 from sfpu_lint.frontend.scalar.candidates import exponentials
 from sfpu_lint.frontend.scalar.functions import (
     CLASSES,
     has_annotation,
-    parameters_of,
 )
 from sfpu_lint.frontend.scalar.machine import Machine
 from sfpu_lint.frontend.scalar.missing import UNKNOWN_MEMBER
 from sfpu_lint.frontend.scalar.objects import blank_record, variable
 from sfpu_lint.frontend.scalar.parser import Parsed, is_library
 from sfpu_lint.frontend.scalar.survey import Survey, Uses
-from sfpu_lint.frontend.scalar.values import Blob, Cell, Closure, Element, Place
+from sfpu_lint.frontend.scalar.values import Blob, Cell, Element
 from sfpu_lint.graph import Span
 from sfpu_lint.graph.routine import Routine
 
@@ -83,12 +81,14 @@ def _lower(parsed: Parsed, cursor: Cursor, routine: Routine) -> Routine:
         blank_record(m, cursor.type)
         return routine
     if cursor.kind == Kind.VAR:
-        value = variable(m, cursor).value
+        variable(m, cursor)
         m.entered[cursor.identity] = cursor
-        if isinstance(value, Closure) and value.definition.kind == Kind.LAMBDA:
-            _enter(m, value.definition)
     else:
-        _enter(m, cursor)
+        call_from_outside(m, cursor, Cell(Blob("this")))
+    # A lambda that was stored or returned runs later.
+    for closure in list(m.uncalled.values()):
+        call_from_outside(m, closure.definition, Cell(closure))
+    _export(m)
     for function in m.entered.values():
         if not is_library(function.position.path):
             for error in (*parsed.faults_in(function), *parsed.invalid_uses(function)):
@@ -98,21 +98,12 @@ def _lower(parsed: Parsed, cursor: Cursor, routine: Routine) -> Routine:
     return routine
 
 
-def _enter(m: Machine, function: Cursor) -> None:
-    arguments: list[Place] = []
-    for parameter in parameters_of(function):
-        m.locate(parameter)
-        value = m.typed(Blob(parameter.spelling), shapes.shape(parameter.type))
-        arguments.append(Cell(value, m.true, is_external=shapes.is_reference(parameter.type)))
-    result = inline(m, function, Cell(Blob("this")), arguments, None).value
-    m.escape(result)
+def _export(m: Machine) -> None:
+    """Makes outputs of what is left in the caller's memory."""
     seen = {}
     for place, old in m.stores:
         if (place.buffer if isinstance(place, Element) else place).is_external:
             seen[id(place.value)] = place.value
             m.routine.overwritten += zip(m.floats_in(old, 0), m.floats_in(place.value, 0), strict=False)
-    for value in (
-        *seen.values(),
-        *(place.value for place in arguments if isinstance(place, Cell) and place.is_external),
-    ):
+    for value in seen.values():
         m.escape(value)

@@ -62,7 +62,8 @@ def _size(_: Machine, cursor: Cursor) -> Any:
 
 @lowers(VALUES, Kind.LAMBDA)
 def _lambda(m: Machine, cursor: Cursor) -> Any:
-    return Closure(cursor, m.frame)
+    closure = m.uncalled[cursor.position] = Closure(cursor, m.frame)
+    return closure
 
 
 @lowers(VALUES, Kind.THIS)

@@ -28,11 +28,14 @@ def parameters_of(function: Cursor) -> list[Cursor]:
     return function.arguments
 
 
-def members_named(owner: Cursor | None, name: str) -> list[Cursor]:
+def members_named(owner: Cursor | None, name: str, depth: int = 4) -> list[Cursor]:
     """Nothing for a class that is only declared, and so has its members in specialisations."""
     owner = owner and (owner.template or owner).definition
     members = owner.children if owner and owner.kind in CLASSES else []
-    return [member for member in members if member.kind in FUNCTIONS and member.spelling == name]
+    if own := [member for member in members if member.kind in FUNCTIONS and member.spelling == name]:
+        return own
+    bases = (member.type.canonical.declaration for member in members if member.kind == Kind.BASE_SPECIFIER)
+    return [found for base in bases if depth for found in members_named(base, name, depth - 1)]
 
 
 def candidates(name: Cursor) -> list[Cursor]:

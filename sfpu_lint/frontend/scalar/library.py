@@ -120,6 +120,12 @@ def _identity(_: Call, value: Any, *__: Any) -> Any:
     return value
 
 
+@_means("__float2half", "__float2half_rn", "__half2float")
+def _convert(call: Call, value: Any) -> Any:
+    """For a file that declares these itself."""
+    return converted(call.m, value, call.result)
+
+
 @_means("bit_cast", "__int_as_float", "__uint_as_float", "__float_as_int", "__float_as_uint", "__ushort_as_half")
 def _bit_cast(call: Call, value: Any) -> Any:
     return from_bits(call.m, value, call.result)

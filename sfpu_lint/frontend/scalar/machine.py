@@ -19,6 +19,7 @@ from sfpu_lint.frontend.scalar.values import (
     Buffer,
     Cell,
     Certainty,
+    Closure,
     Element,
     Int,
     Place,
@@ -70,6 +71,7 @@ class Machine(Builder):
         self.active: list[int] = []  # the functions being inlined
         self.entered: dict[int, Cursor] = {}
         self.globals: dict[int, Place] = {}
+        self.uncalled: dict[Hashable, Closure] = {}  # lambdas, by where they are written
         self.launches: Counter[Hashable] = Counter()
         self.loop_depth = 0
         self.stores: list[tuple[Place, Any]] = []  # with the value that each replaced

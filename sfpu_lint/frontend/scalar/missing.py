@@ -87,7 +87,7 @@ def _type(name: str, before: bytes, after: bytes, message: str) -> str | None:
         or _CAST.search(before)
         or (opens_statement and _POINTER.match(after))
     ):
-        return _scoped(name, f"using {last} = {'_Float16' if last in ('half', '__half') else UNKNOWN};")
+        return _scoped(name, f"using {last} = {'_Float16' if last in ('half', '__half', 'Half') else UNKNOWN};")
     return None
 
 

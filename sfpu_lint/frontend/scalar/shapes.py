@@ -21,10 +21,10 @@ REFERENCES = (TypeKind.LVALUE_REFERENCE, TypeKind.RVALUE_REFERENCE)
 _ARRAYS = (TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY, TypeKind.VARIABLE_ARRAY, TypeKind.DEPENDENT_ARRAY)
 _CLASSES = {
     r"(std::)?(vector|array)<": CONTAINER,
-    r"(std::)?(span|initializer_list)<|sycl::(accessor|buffer)<|sfpu_lint::sequence<": VIEW,
+    r"(std::)?(span|initializer_list)<|(sycl::)?accessor<|sycl::buffer<|sfpu_lint::sequence<": VIEW,
     r"sycl::(id|item)<": THREAD,
     r"sycl::range<": INT,
-    r"sycl::vec<_Float16": "fp16",
+    r"sycl::vec<_Float16|(\w+::)*(__)?half$": "fp16",  # also a program's own declaration of the toolkit's type
     r"sycl::vec<float": "fp32",
     r"sycl::vec<|sfpu_lint::unknown": OTHER,
 }

@@ -47,3 +47,15 @@ void guarded(queue& q, const float* x, float* y, size_t rows, int n) {
         for (int i = 0; i < n; ++i) y[row * n + i] = sycl::isinf(top) ? 0.f : sycl::exp(x[row * n + i] - top);
     }).wait();
 }
+
+template <class T> void never_instantiated(queue& q, const T* x, const T* mask, T* y, size_t rows, size_t n) {
+    q.submit([&](handler& h) {
+        local_accessor<T, 1> scores(range<1>(n), h);
+        h.parallel_for(nd_range<1>(range<1>(rows * n), range<1>(n)), [=](nd_item<1> it) {
+            const size_t i = it.get_global_id(0);
+            scores[it.get_local_id(0)] = x[i] + mask[i];
+            const T top = reduce_over_group(it.get_group(), scores[it.get_local_id(0)], maximum<T>());
+            y[i] = sycl::exp(scores[it.get_local_id(0)] - top);  // expect: error masked-softmax
+        });
+    });
+}

@@ -85,3 +85,10 @@ int main() {
     std::vector<float> row = {1, 2, 3};
     std::cout << log_add(1, 2) << generic(row)[0] << std::endl;
 }
+
+auto deferred(int n) {
+    return [n](float* x) {
+        const float top = *std::max_element(x, x + n);
+        for (int i = 0; i < n; ++i) x[i] = std::exp(x[i] - top);  // expect: warning masked-softmax
+    };
+}

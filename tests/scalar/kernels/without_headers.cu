@@ -55,3 +55,10 @@ void run(torch::Tensor x, torch::Tensor mask, torch::Tensor y, proj::Shape shape
     TORCH_CHECK(x.is_cuda(), "x must be on the device");
     softmax<<<x.size(0), LANES>>>(x.data_ptr<float>(), mask.data_ptr<float>(), y.data_ptr<float>(), shape, x.size(1));
 }
+
+void on_a_pool(float* x, int rows, int n) {
+    proj::for_each_row(rows, [&](int row) {
+        const float top = *std::max_element(x + row * n, x + row * n + n);
+        for (int i = 0; i < n; ++i) x[row * n + i] = expf(x[row * n + i] - top);  // expect: warning masked-softmax
+    });
+}
