@@ -25,6 +25,7 @@ from sfpu_lint.frontend.scalar.functions import (
     candidates,
     definition_of,
     has_annotation,
+    identity,
     members_named,
     parameters_of,
 )
@@ -144,7 +145,10 @@ def _construct(m: Machine, cursor: Cursor, constructor: Cursor, arguments: list[
     if to in shapes.REALS:
         m.locate(cursor)
         parts = [converted(m, value, to, shape(item.type)) for value, item in zip(values, arguments, strict=True)]
-        return parts[0] if parts else None
+        if len(parts) < 2:
+            return parts[0] if parts else None
+        fields = {name: Cell(part, m.live) for name, part in zip(library.COMPONENTS, parts, strict=False)}
+        return Record(fields, parts[0], m.live)
     return m.copied(values[0]) if values else FIRST if to == shapes.THREAD else blank_record(m, cursor.type)
 
 
@@ -207,7 +211,7 @@ def _invoke(
     explicit: list[Cursor] | None = None,
 ) -> Place:
     definition = definition_of(callee)
-    if definition and definition.identity not in m.active and len(m.active) < MAX_CALL_DEPTH:
+    if definition and identity(definition) not in m.active and len(m.active) < MAX_CALL_DEPTH:
         places, steps, position = _places(m, definition, arguments), m.steps, definition.position
         if m.spent[position] > MAX_STEPS_EACH and not is_library(position.path):
             return _unknown(m, cursor, callee.spelling, places, "is called too often to follow")
@@ -298,8 +302,8 @@ def inline(
     frame.variables.update(
         zip((parameter.identity for parameter in parameters_of(definition)), arguments, strict=False)
     )
-    m.frame, m.entered[definition.identity] = frame, definition
-    m.active.append(definition.identity)
+    m.frame, m.entered[identity(definition)] = frame, definition
+    m.active.append(identity(definition))
     if definition.kind == Kind.CONSTRUCTOR and this:
         children = definition.children
         for member, initialiser in pairwise(children):

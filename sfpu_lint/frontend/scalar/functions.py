@@ -22,6 +22,11 @@ def definition_of(function: Cursor) -> Cursor | None:
     return None
 
 
+def identity(definition: Cursor) -> tuple[int, int]:
+    """A lambda is an expression, so its own `identity` is that of the function around it."""
+    return definition.identity, definition.position.offset
+
+
 def parameters_of(function: Cursor) -> list[Cursor]:
     if function.kind in (Kind.FUNCTION_TEMPLATE, Kind.LAMBDA):
         return [child for child in function.children if child.kind == Kind.PARAMETER]

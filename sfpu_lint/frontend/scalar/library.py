@@ -195,6 +195,7 @@ def _largest(call: Call, first: Any, *_: Any) -> Pointer:
 
 _THREAD_INDEX = re.compile(r"get_\w*id|get_group|\w+_rank")
 _THREAD_COUNT = re.compile(r"get_\w*range|num_threads|meta_group_size")
+COMPONENTS = ("x", "y", "z", "w")
 _SAME_ELEMENTS = ("data", "begin", "end", "cbegin", "cend", "get", "get_pointer", "get_multi_ptr", "get_access", "as")
 
 
@@ -203,8 +204,10 @@ def method(call: Call, name: str, owner: Place, arguments: list[Any]) -> Place |
     m = call.m
     if name in ("operator[]", "at", "front", "back"):
         return element(m, owner, arguments[0] if arguments else FIRST)
-    if name in _SAME_ELEMENTS or name in ("x", "y", "z", "w"):
+    if name in _SAME_ELEMENTS:
         return owner
+    if name in COMPONENTS:
+        return m.member(owner, name)
     if name == "subspan":
         return Cell(binary(m, "+", m.pointer(owner.value), arguments[0]))
     if name == "convert":

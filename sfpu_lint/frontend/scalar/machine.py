@@ -68,8 +68,8 @@ class Machine(Builder):
         self.frame = Frame(routine.name)
         self.live = self.true
         self.jumps: list[tuple[str, Node]] = []  # each `return`, `break` and so on that is still under way
-        self.active: list[int] = []  # the functions being inlined
-        self.entered: dict[int, Cursor] = {}
+        self.active: list[Hashable] = []  # the functions being inlined
+        self.entered: dict[Hashable, Cursor] = {}
         self.globals: dict[int, Place] = {}
         self.uncalled: dict[Hashable, Closure] = {}  # lambdas, by where they are written
         self.launches: Counter[Hashable] = Counter()
@@ -266,8 +266,8 @@ class Machine(Builder):
             record = whole
         else:
             record = Record(rest=whole, scope=self.live)
-            if whole is None:
-                self.store(owner, record)
+            if isinstance(owner, Cell):
+                owner.value, record.scope = record, owner.scope
         if name not in record.fields:
             rest = record.rest
             if isinstance(rest, Blob):

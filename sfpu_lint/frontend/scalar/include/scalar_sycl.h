@@ -22,7 +22,7 @@ template <class T> T divide(T a, T b) { return a / b; }
 }  // namespace native
 namespace half_precision = native;
 
-// A vector is modelled by one of its elements.
+// Arithmetic on a whole vector is modelled by its first element.
 enum class rounding_mode { automatic, rte, rtz, rtp, rtn };
 template <class T, int N> struct vec {
     template <class... A> vec(const A&...);
