@@ -14,11 +14,15 @@ from sfpu_lint.analysis.twins import twin_result
 from sfpu_lint.checks.findings import Finding
 from sfpu_lint.checks.repairs import Faulty, Place, Repair
 from sfpu_lint.checks.subject import Subject
+from sfpu_lint.hardware.formats import FLOATS
+from sfpu_lint.hardware.lanes import is_nan
 
 # Where e^x and 2^x leave the float range, and a bound that serves any scale. Each is a bf16, so one SFPLOADI loads it.
 _LIMITS = ((-88.0, 89.0), (-128.0, 128.0), (-65536.0, 65536.0))
 _MOST_VARIABLES = 3
-_HAS_MIN_AND_MAX = (7, 64)
+_HAS_MIN_AND_MAX = (7, 64)  # the first sfpi known to have min, max, clamp and is_nan
+_BEYOND = {"max": "<", "min": ">="}
+_NAN_TEST_COST = 6  # SFPEXEXP, SFPIADD, SFPEXMAN, SFPSETCC, complementing the flags and restoring them
 _SWAP_COST = 2  # SFPLOADI, SFPSWAP
 _BRANCH_COST = 4  # the comparison's add and SFPSETCC, SFPLOADI, and restoring the flags
 _NAME = re.compile(rb"[A-Za-z_]\w*")
@@ -27,18 +31,24 @@ _ASSIGNED = re.compile(rb"(\w+)\s*[-+*]?=(?!=)")
 
 def candidates(place: Place) -> Iterator[Repair]:
     for (low, high), (name, offset) in itertools.product(_LIMITS, _variables(place)[:_MOST_VARIABLES]):
-        at_least = f"sfpi::max({name}, {low}f)", f"v_if ({name} < {low}f) {{ {name} = {low}f; }} v_endif;"
-        at_most = f"sfpi::min({name}, {high}f)", f"v_if ({name} >= {high}f) {{ {name} = {high}f; }} v_endif;"
-        both = f"sfpi::clamp({name}, {low}f, {high}f)", f"{at_least[1]} {at_most[1]}"
-        for (call, branches), summary, sides in (
-            (at_least, f"clamp {name} to at least {low:g}", 1),
-            (at_most, f"clamp {name} to at most {high:g}", 1),
-            (both, f"clamp {name} to [{low:g}, {high:g}]", 2),
+        for sides, summary in (
+            ({"max": low}, f"clamp {name} to at least {low:g}"),
+            ({"min": high}, f"clamp {name} to at most {high:g}"),
+            ({"max": low, "min": high}, f"clamp {name} to [{low:g}, {high:g}]"),
         ):
+            function, limits = "clamp" if len(sides) == 2 else next(iter(sides)), [f"{it}f" for it in sides.values()]
             if place.sfpi >= _HAS_MIN_AND_MAX:
-                yield place.insertion(offset, f"{name} = {call};", summary, sides * _SWAP_COST)
+                clamp, cost = f"{name} = sfpi::{function}({name}, {', '.join(limits)});", len(sides) * _SWAP_COST
             else:
-                yield place.insertion(offset, branches, summary, sides * _BRANCH_COST)
+                branches = (
+                    f"v_if ({name} {_BEYOND[side]} {it}f) {{ {name} = {it}f; }} v_endif;" for side, it in sides.items()
+                )
+                clamp, cost = " ".join(branches), len(sides) * _BRANCH_COST
+            yield place.insertion(offset, clamp, summary, cost)
+            # The hardware orders a NaN beyond the infinity of its sign, so a bare clamp replaces it.
+            if place.sfpi >= _HAS_MIN_AND_MAX:
+                guarded = f"v_if (!sfpi::is_nan({name})) {{ {clamp} }} v_endif;"
+                yield place.insertion(offset, guarded, f"{summary}, unless it is NaN", cost + _NAN_TEST_COST)
 
 
 def _variables(place: Place) -> list[tuple[str, int]]:
@@ -74,5 +84,8 @@ def faulty(subject: Subject, finding: Finding, inputs: Inputs) -> Faulty:
     seen, lanes = observed(graph, values), np.zeros(1, bool)
     for hazard in hazards:
         lanes = lanes | hazard.violated(values) & seen[hazard.node]
+    # A NaN that came through must still come through.
+    for tile, x in inputs.items():
+        lanes = lanes & ~is_nan(x) if subject.kernel.inputs[tile] in FLOATS else lanes
     twin = {node: ideal for hazard in hazards for node, ideal in hazard.twin.items()}
     return Faulty(spread(lanes, inputs), twin_result(graph, target, inputs, values, twin))

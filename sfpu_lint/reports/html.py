@@ -10,6 +10,7 @@ from markupsafe import Markup
 from sfpu_lint.checks.findings import SEVERITIES, Report
 from sfpu_lint.checks.merge import separately
 from sfpu_lint.checks.registry import rule_named
+from sfpu_lint.frontend.tree import arch_of
 from sfpu_lint.hardware.target import ARCHS
 from sfpu_lint.reports import documents, excerpts, pictures
 
@@ -17,6 +18,7 @@ from sfpu_lint.reports import documents, excerpts, pictures
 _STATES = (
     *SEVERITIES,
     "diverges",
+    "lost",
     "skipped",
     "partial",
     "unknown",
@@ -46,7 +48,7 @@ def render(report: Report, unproven: bool = False) -> str:
     anchors = {id(finding): f"finding-{number}" for number, finding in enumerate(report.findings, 1)}
     rows = _matrix(report, anchors)
     used = {arch for row in rows.values() for arch in row}
-    loud = {name for name, row in rows.items() if any(_STATES.index(it.state) < _QUIET for it in row.values())}
+    loud = {name for name, row in rows.items() if any(_rank(it) < _QUIET for it in row.values())}
     return environment.get_template("report.html.j2").render(
         documents.context(report, unproven),
         pictures=pictures,
@@ -76,6 +78,9 @@ def _matrix(report: Report, anchors: dict[int, str]) -> dict[str, dict[str, Cell
         cells[Path(entry.span.path).name][entry.arch].append(
             Cell("clean" if entry.status == "analysed" else entry.status)
         )
+    for problem in report.problems:
+        if problem.blocking and not problem.line and (own := arch_of(Path(problem.path))):
+            cells[Path(problem.path).name][own].append(Cell("lost"))
     for comparison in report.comparisons:
         for arch in comparison.archs if comparison.paths and comparison.verdict != "missing" else ():
             cells[Path(comparison.paths[0]).name][arch].append(Cell(comparison.verdict))
@@ -84,7 +89,9 @@ def _matrix(report: Report, anchors: dict[int, str]) -> dict[str, dict[str, Cell
             cell = Cell(finding.severity, anchors[id(finding)]) if id(finding) in anchors else Cell("accepted")
             for arch in part.archs:
                 cells[Path(part.span.path).name][arch].append(cell)
-    return {
-        name: {arch: min(found, key=lambda it: _STATES.index(it.state)) for arch, found in cells[name].items()}
-        for name in sorted(cells)
-    }
+    rows = {name: {arch: min(found, key=_rank) for arch, found in cells[name].items()} for name in sorted(cells)}
+    return dict(sorted(rows.items(), key=lambda row: min(map(_rank, row[1].values()))))
+
+
+def _rank(cell: Cell) -> int:
+    return _STATES.index(cell.state)

@@ -20,7 +20,7 @@ NAME = "sfpu-lint.toml"
 FAILING_LEVELS = ("error", "warning", "never")
 ARCH_NAMES = (*ARCHS, "wormhole")
 DEFINE = re.compile(r"[A-Za-z_]\w*(\([\w ,.]*\))?(=[^\r\n\0]*)?")
-_TABLE = re.compile(rb"""^\s*\[*\s*tool\s*\.\s*["']?sfpu-lint\b""", re.MULTILINE)
+_TABLE = re.compile(rb"""^(?:\xef\xbb\xbf)?\s*\[*\s*tool\s*\.\s*["']?sfpu-lint\b""", re.MULTILINE)
 
 
 class Table(msgspec.Struct, frozen=True, rename="kebab"):
@@ -59,7 +59,7 @@ class Config(msgspec.Struct, frozen=True):
 
 def discovered(paths: Sequence[str]) -> Config:
     """The nearest configuration at or above all these paths, or else at or above the working directory."""
-    chains = [[it, *it.parents] for it in (Path(path).resolve() for path in paths)]
+    chains = [[it, *it.parents] for it in (Path(os.path.realpath(path)) for path in paths)]
     shared = set.intersection(*map(set, chains)) if chains else set()
     here = Path.cwd()
     for folder in (*(it for chain in chains[:1] for it in chain if it in shared), here, *here.parents):

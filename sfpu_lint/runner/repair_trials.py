@@ -106,10 +106,10 @@ def _difference(finding: Finding, old: Subject, new: Subject) -> str:
     faulty, expected = _module(finding).faulty(old, finding, inputs)
     if expected is not None:
         faulty = faulty & (~tame(inputs, kernel.inputs) | ~is_finite(expected) | _near(after, expected, format))
-    # A NaN that came through must still come through. If it was lost already, any number is as good as another.
+    # Where a NaN was lost already, any number is as good as another.
     for tile, x in inputs.items():
         if kernel.inputs[tile] in FLOATS:
-            faulty = np.where(is_nan(x), ~is_nan(before), faulty)
+            faulty = faulty | is_nan(x) & ~is_nan(before)
     for lane in np.flatnonzero(changed & ~faulty)[:1]:
         at = ", ".join(show(int(x[lane]), kernel.inputs[tile]) for tile, x in inputs.items())
         return f"{kernel.name}({at}) would change from {show(int(before[lane]), format)} to {show(int(after[lane]), format)}"
