@@ -20,7 +20,7 @@ from sfpu_lint.hardware.words import BIAS, HIDDEN_BIT, INFINITY, MAGNITUDE, SIGN
 from sfpu_lint.oracle import cases
 from sfpu_lint.oracle.blame import Cause, Inquiry
 from sfpu_lint.oracle.reference import Reference
-from sfpu_lint.oracle.verdicts import GROSS, Excuse, excuses, judged, ulps
+from sfpu_lint.oracle.verdicts import GROSS, Excuse, Tolerance, excuses, judged, ulps
 
 Grades = NDArray[np.int64]
 Kind = Literal["boundary", "special", "gross", "imprecise"]
@@ -28,13 +28,15 @@ Kind = Literal["boundary", "special", "gross", "imprecise"]
 # A kernel that is within a few units in the last place for a good part of everyday inputs is meant for fp32.
 _EVERYDAY_BINADES = 4
 _FP32_GRADE, _GOOD_PART = 4, 0.4
-_TOLERANCES: dict[Kind, tuple[float, float | None]] = {
-    "boundary": (MATERIAL, 0.0),
-    "special": (GROSS, None),
-    "gross": (GROSS, None),
-    "imprecise": (1e-4, 2e-5),
+# In the lowest binades some intermediate value is usually flushed. `intermediate-underflow` says which.
+_GROSS = Tolerance(GROSS, tiny=2.0**-120)
+_TOLERANCES: dict[Kind, Tolerance] = {
+    "boundary": Tolerance(MATERIAL, 0.0),
+    "special": _GROSS,
+    "gross": _GROSS,
+    "imprecise": Tolerance(1e-4, 2e-5),
 }
-_SAMPLE = 96
+_SAMPLE = 256
 
 
 class Fault(NamedTuple):
@@ -53,7 +55,7 @@ def faults(subject: Subject) -> list[Fault]:
 
 def wrong(subject: Subject, kind: Kind, inputs: Inputs, output: Words) -> Mask:
     assert subject.reference
-    return judged(subject.reference, inputs, output, *_TOLERANCES[kind]).wrong & subject.is_allowed(inputs)
+    return judged(subject.reference, inputs, output, _TOLERANCES[kind]).wrong & subject.is_allowed(inputs)
 
 
 def _faults(subject: Subject, reference: Reference) -> Iterator[Fault]:
@@ -104,6 +106,9 @@ def _sorted_out(
         special[at_special] = has_nan | ~wrong(subject, "gross", nearby, _result(subject, nearby))
     grades = excuses(reference, bad, output[failing]) * 2 + special
     chosen = np.logical_or.reduce([_thinned(grades == grade) for grade in np.unique(grades)])
+    # Where a band begins, just one thing has gone wrong. Further in, several have.
+    distance = sum(np.abs(exponent(x).astype(np.int16) - BIAS) for x in bad.values())
+    chosen[np.argsort(distance, kind="stable")[:_SAMPLE]] = True
     # A band that ends at a special value is judged by its ordinary inputs.
     bad = {tile: np.where(at_special & ~special, nudged[tile], x)[chosen] for tile, x in bad.items()}
     passing = restricted(inputs, _thinned(~failing & _everyday(reference, inputs)) | _thinned(~failing))

@@ -12,7 +12,8 @@ from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.kernels.unit import Source
 from sfpu_lint.frontend.options import Options
 from sfpu_lint.frontend.tree import is_vendor_kernel
-from sfpu_lint.hardware.words import from_float, to_float
+from sfpu_lint.hardware.target import QUASAR
+from sfpu_lint.hardware.words import MASK, from_float, to_float, to_signed
 from sfpu_lint.oracle import catalog, formulas
 from sfpu_lint.oracle.reference import Reference, fitted
 from sfpu_lint.oracle.specification import Specification
@@ -42,8 +43,13 @@ class Binding(NamedTuple):
             return None
         values = dict(zip(spec.parameters, spec.ordinary[0] if spec.parameters else (), strict=True)) | self.fixed
         values = {name: to_float(from_float(value)) for name, value in values.items()}
-        values |= {name: arguments[index].value for name, index in sources.items()}
-        return fitted(spec, tuple(values.values()), kernel.inputs, kernel.output_format)
+        for name, index in sources.items():
+            _, value, is_integer = arguments[index]
+            values[name] = to_signed(int(value) & MASK) if is_integer and spec.reads != "uint32" else value
+        # Quasar's integer kernels are written for sign-magnitude in Dst, or for either code.
+        codes = {"int32": "sm32"} if kernel.target.arch == QUASAR and "uint32" not in (spec.reads, spec.writes) else {}
+        inputs = {tile: codes.get(format, format) for tile, format in kernel.inputs.items()}
+        return fitted(spec, tuple(values.values()), inputs, codes.get(kernel.output_format, kernel.output_format))
 
 
 def binding_of(source: Source, configuration: Configuration, options: Options) -> Binding | None:

@@ -8,7 +8,7 @@ import numpy as np
 from sfpu_lint.analysis.evaluate import Inputs
 from sfpu_lint.analysis.probes import representable
 from sfpu_lint.hardware.formats import FLOATS, parse
-from sfpu_lint.hardware.lanes import Words, is_finite, rank, ranked, words
+from sfpu_lint.hardware.lanes import Mask, Words, is_finite, rank, ranked, words
 from sfpu_lint.hardware.words import HIDDEN_BIT, INFINITY, LARGEST, MAGNITUDE, ONE, QUIET_NAN, SIGN
 from sfpu_lint.oracle.formulas import value_of
 from sfpu_lint.oracle.reference import DROPPED_BITS, Reference, decoded, encoded
@@ -40,8 +40,8 @@ def table_inputs(reference: Reference) -> Inputs:
 
 
 @lru_cache(maxsize=64)
-def threshold_inputs(reference: Reference) -> Inputs:
-    """Three lanes for each threshold that the format can hold: just below it, on it and just above it."""
+def threshold_inputs(reference: Reference, steps: int = 1) -> Inputs:
+    """Three lanes for each threshold: so many steps of the format below it, on it, and as far above it."""
     spec, format = reference.spec, reference.formats[0]
     rows = []
     for formula, others in itertools.product(
@@ -50,16 +50,23 @@ def threshold_inputs(reference: Reference) -> Inputs:
         variables = reference.named_parameters | dict(zip(spec.operands[1:], others, strict=True))
         threshold = np.atleast_1d(value_of(formula, variables))
         rest = [int(encoded(np.array([x]), it)[0]) for x, it in zip(others, reference.formats[1:], strict=True)]
-        rows += [(word, *rest) for word in _around(int(encoded(threshold, format)[0]), format)]
+        rows += [(word, *rest) for word in _around(int(encoded(threshold, format)[0]), format, steps)]
     return {tile: words(*(row[tile] for row in rows)) for tile in range(len(spec.operands))}
 
 
-def _around(word: int, format: str) -> list[int]:
+def jumps(reference: Reference, expected: Words) -> Mask:
+    """For each threshold, given the results of its three lanes: whether the definition is discontinuous there."""
+    below, on, above = (decoded(expected[lane::3], reference.output_format) for lane in range(3))
+    step = 2.0 ** (DROPPED_BITS.get(reference.output_format, 0) - 20)
+    return ~(np.isclose(below, on, step, step) & np.isclose(on, above, step, step))
+
+
+def _around(word: int, format: str, steps: int) -> list[int]:
     if format not in FLOATS:
-        return [int(it) for it in encoded(decoded(words(word), format) + np.array([-1, 0, 1]), format)]
+        return [int(it) for it in encoded(decoded(words(word), format) + np.array([-steps, 0, steps]), format)]
     if not is_finite(word):
         return []
     if not word & MAGNITUDE:
-        return [SIGN | HIDDEN_BIT, 0, HIDDEN_BIT]
-    step = (-1 if word & SIGN else 1) << DROPPED_BITS.get(format, 0)
+        return [SIGN | steps * HIDDEN_BIT, 0, steps * HIDDEN_BIT]
+    step = (-steps if word & SIGN else steps) << DROPPED_BITS.get(format, 0)
     return [word - step, word, word + step]

@@ -58,9 +58,10 @@ class Reference:
         """The lanes of each cell that occurs, and the results that it allows: none if it is unspecified."""
         found = []
         for operands, results in _cells(self):
-            lanes = inputs[0] == operands[0]
-            for tile, word in enumerate(operands[1:], 1):
-                lanes = lanes & (inputs[tile] == word)
+            lanes = np.ones(len(inputs[0]), bool)
+            for tile, word in enumerate(operands):
+                any_nan = self.formats[tile] in FLOATS and is_nan(word)
+                lanes &= is_nan(inputs[tile]) if any_nan else inputs[tile] == word
             if lanes.any():
                 found.append((lanes, results))
         return found
@@ -72,20 +73,23 @@ class Reference:
             x = inputs[tile]
             if format in FLOATS:
                 mask &= (exponent(x) != 0) | (x & MAGNITUDE == 0)
-            if format == "sm32" or (format in FLOATS and self.is_narrow):
-                mask &= (x != SIGN) & (~is_nan(x) | (format == "sm32"))
+            if format in FLOATS and self.is_narrow:
+                mask &= (x != SIGN) & ~is_nan(x)
+            # Whether Dst really holds sign-magnitude is up to the caller, so only what both codes share is judged.
+            if format == "sm32":
+                mask &= x < SIGN
             if name in spec.domain:
                 low, high = np.array(spec.domain[name], np.float32 if format in FLOATS else np.float64)
                 mask &= (decoded(x, format) >= low) & (decoded(x, format) <= high)
         if self.output_format not in FLOATS:
             low, high = _INTEGER_LIMITS[self.output_format]
-            mask &= (exact >= low) & (exact <= high)
+            mask &= (exact >= (0 if self.output_format == "sm32" else low)) & (exact <= high)
         elif self.output_format == "fp16":
             mask &= (exact == 0) | (np.abs(exact) >= _FP16_RANGE[0]) & (np.abs(exact) <= _FP16_RANGE[1])
         elif self.is_narrow:
             mask &= ~np.isnan(exact)
         for lanes, results in self.cells_in(inputs):
-            mask &= ~lanes | bool(results)
+            mask &= ~lanes | (bool(results) and not (self.is_narrow and np.isnan(results).any()))
         return mask & ~self.holds(spec.unspecified, inputs) if spec.unspecified else mask
 
 
@@ -97,7 +101,7 @@ def fitted(
     def reading(format: str, kind: str) -> str | None:
         if kind == "float" or format in FLOATS:
             return format if kind == "float" and format in FLOATS else None
-        return kind if format in ("int32", "uint32") else format if (format, kind) == ("sm32", "int32") else None
+        return {"int32": kind, "uint32": kind, "sm32": format}.get(format)
 
     if sorted(inputs) != list(range(len(spec.operands))):
         return None

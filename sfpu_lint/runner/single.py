@@ -7,6 +7,7 @@ from sfpu_lint.errors import SfpuLintError
 from sfpu_lint.frontend.kernels.index import Index
 from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.kernels.request import requested
+from sfpu_lint.frontend.kernels.unit import Source
 from sfpu_lint.frontend.options import Options
 from sfpu_lint.frontend.tree import arch_of, is_vendor_kernel, tree_at
 from sfpu_lint.hardware.target import ARCHS, BLACKHOLE
@@ -23,6 +24,12 @@ def load_kernel(
 
     An explicit init saves reading the compute API, unless the kernel is to be `paired` with its operation.
     """
+    return load_with_source(file, call, init, dst_32bit, options, paired)[0]
+
+
+def load_with_source(
+    file: str, call: str, init: str | None, dst_32bit: bool, options: Options, paired: bool
+) -> tuple[Kernel, Source]:
     path = Path(file).resolve()
     tree, own = tree_at(path.parent), arch_of(path)
     arch = own or next(iter(options.archs), BLACKHOLE)
@@ -40,9 +47,10 @@ def load_kernel(
             if vendor and names
             else {}
         )
-        return requested(
+        kernel = requested(
             source, job.known, call, init, dst_32bit, lambda *wanted: choose_arguments(source, options, *wanted), homes
         )
+    return kernel, source
 
 
 def copies_of(file: str, options: Options) -> dict[str, str]:

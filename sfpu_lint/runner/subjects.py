@@ -2,7 +2,10 @@
 
 import fnmatch
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
+
+import msgspec
 
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.errors import SfpuLintError
@@ -85,11 +88,11 @@ def subjects(entry: EntryPoint, source: Source, options: Options) -> Iterator[Su
     )
 
 
-def bound_subject(kernel: Kernel, source: Source, options: Options, binding: Binding) -> Subject:
-    reference = binding.reference(kernel)
-    if reference is None:
-        raise SfpuLintError(misfit(binding, kernel))
-    return Subject(kernel, _documented(reference) | _bounds(source, kernel.name, options), reference=reference)
+def limited(reference: Reference, source: Source, name: str, options: Options) -> Reference:
+    """With the preconditions that the user states for this entry point as its domain."""
+    spec, stated = reference.spec, _bounds(source, name, options)
+    domain = {operand: stated[f"in{tile}"] for tile, operand in enumerate(spec.operands) if f"in{tile}" in stated}
+    return replace(reference, spec=msgspec.structs.replace(spec, domain=spec.domain | domain))
 
 
 def _documented(reference: Reference | None) -> Bounds:

@@ -1,0 +1,29 @@
+"""A result is grossly off the operation's mathematical reference.
+
+Gross is more than 5%, more than the operation's `negligible` absolute error, and more than moving the inputs by a
+few units in their last place would explain. Integer results, roundings and comparisons must be exact.
+
+Bad:
+
+    // sfpu-lint: operation hardsigmoid
+    vFloat y = min(x * 0.16666667f + 0.5f, 1.0f);
+
+Good:
+
+    // sfpu-lint: operation hardsigmoid
+    vFloat y = clamp(x * 0.16666667f + 0.5f, 0.0f, 1.0f);
+
+A kernel that has fp32 accuracy for a good part of everyday inputs, and is off by more than 1e-4 for others, gets a
+warning. Errors that another rule explains are part of that rule's finding. Approximate mode is exempt.
+`sfpu-lint sweep` shows the error for every input.
+"""
+
+from collections.abc import Iterator
+
+from sfpu_lint.checks.definitions import check_definition
+from sfpu_lint.checks.findings import Finding, Site
+from sfpu_lint.checks.subject import Subject
+
+
+def check(subject: Subject) -> Iterator[Finding | Site]:
+    return check_definition(subject, "reference-mismatch", "gross", "imprecise")
