@@ -8,10 +8,9 @@ If the copies are meant to part ways, accept the difference as for `arch-diverge
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from sfpu_lint.analysis.twins import restricted
-from sfpu_lint.checks.contrast import Contrast, differs, output
+from sfpu_lint.checks.contrast import Contrast, contrast, differs, output
 from sfpu_lint.checks.copies import Copy, counterparts
 from sfpu_lint.checks.findings import Finding
 from sfpu_lint.checks.pairs import Pair, reported
@@ -49,7 +48,7 @@ def _lag(change: Contrast, old: Copy, new: Copy) -> Contrast | None:
     )
     if not behind.any():
         return None
-    proof = change.proof if behind[0] else None
-    return replace(
-        change, first=after, second=other_after, inputs=restricted(inputs, behind), wrong=None, proof=proof, tests=None
-    )
+    # If the change removed a fault, the same fault in this copy is the place to name.
+    lagging = (it for it in contrast(after, other_after).causes if it.wrong is other_after and it.proof)
+    same = (it for it in lagging if change.proof and it.proof and it.proof.rule == change.proof.rule)
+    return next(same, Contrast(after, other_after, "diverges", inputs=restricted(inputs, behind)))

@@ -147,7 +147,7 @@ def _blamed(subject: Subject, kind: Kind, inputs: Inputs, special: Mask) -> Iter
 
 
 def _of_bands(causes: list[Cause], lanes: Mask, grades: Grades) -> Iterator[Cause]:
-    """Where nothing shows the cause, the lanes of one bad fit scatter over many lines, and the likeliest stands for all."""
+    """Where nothing shows the cause, one bad fit scatters over many lines, and the likeliest stands for all."""
     causes = [it._replace(lanes=it.lanes & lanes) for it in causes if (it.lanes & lanes).any()]
     yield from (it for it in causes if it.is_shown)
     if guesses := [it for it in causes if not it.is_shown]:

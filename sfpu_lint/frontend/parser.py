@@ -78,7 +78,8 @@ class Parsed:
         around: Cursor | None = self.unit.cursor_at(error.position.path, error.position.offset)
         while around and around.kind not in (*FUNCTIONS, Kind.VAR, Kind.STRUCT, Kind.CLASS, Kind.ENUM, Kind.NAMESPACE):
             around = around.parent
-        if missing_header(error) or around is None or around.kind == Kind.NAMESPACE:
+        ends_the_parse = error.message.startswith("bracket nesting level exceeded")
+        if ends_the_parse or missing_header(error) or around is None or around.kind == Kind.NAMESPACE:
             self.fatal = self.fatal or error
         elif around.is_invalid or around.kind not in FUNCTIONS:
             # Statements that use an invalid declaration vanish without a further error.

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from sfpu_lint.errors import LimitError
 from sfpu_lint.graph.dataflow import Node
 from sfpu_lint.graph.ops import Op, Parameter
 from sfpu_lint.graph.source import NOWHERE, Origin
+
+MAX_OPERATIONS = 50_000
 
 
 class Builder:
@@ -14,10 +17,14 @@ class Builder:
         self.origin = Origin(NOWHERE)
         self.true = Node(Op.BOOL, attr=True)
         self.false = Node(Op.BOOL, attr=False)
+        self._made = 0
         self._constants: dict[int, Node] = {}
         self._parameters: dict[Parameter, Node] = {}
 
     def node(self, op: Op, *args: Node, attr: Any = None) -> Node:
+        self._made += 1
+        if self._made > MAX_OPERATIONS:
+            raise LimitError(f"it unrolls to more than {MAX_OPERATIONS:,} operations")
         return Node(op, args, attr, self.origin)
 
     def const(self, word: int) -> Node:

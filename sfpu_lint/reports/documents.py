@@ -1,5 +1,6 @@
 """What the Markdown and HTML templates share."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ import jinja2
 
 from sfpu_lint.checks.findings import SEVERITIES, Finding, Report
 from sfpu_lint.reports import excerpts, phrases
+
+QUOTED = re.compile("`([^`]+)`")  # code, in a rule's message or advice
 
 
 def environment(**options: Any) -> jinja2.Environment:

@@ -1,16 +1,14 @@
 """The geometry of the HTML report's pictures. The templates turn it into SVG."""
 
-import math
 from typing import NamedTuple
 
 from sfpu_lint.checks.findings import Finding, Step, Witness
-from sfpu_lint.hardware.formats import FLOATS, parse, show
+from sfpu_lint.hardware.formats import FLOATS, show
 from sfpu_lint.hardware.words import INFINITY, MAGNITUDE, SIGN, from_float, to_signed
 
 WIDTH = 960
 BOX_WIDTH, BOX_HEIGHT = 208, 62
 _COLUMNS, _GAP = 4, 40
-CURVE_HEIGHT, _DECADES = 150, 8
 _MARGIN = 40  # of the band's axis
 _FLOAT_TICKS, _INTEGER_TICKS = (1e-20, 1.0, 1e10, 1e20, 1e30), (100, 10_000, 1_000_000, 100_000_000)
 
@@ -77,26 +75,6 @@ def band(witness: Witness) -> Band:
     ticks = [(_position(mark, format), show(mark, format)) for mark in marks]
     width = max(right - left, 4)
     return Band((left + right - width) / 2, width, _position(word, format), show(word, format), ticks)
-
-
-class Curve(NamedTuple):
-    dots: list[tuple[float, float, bool, str]]  # x, y, whether it is off the scale, and its label
-    levels: list[tuple[float, str]]
-
-
-def curve(points: list[list[float | None]], format: str) -> Curve:
-    """Error in units in the last place against input, above the band's axis. None is an infinite error."""
-
-    def height(ulps: float) -> float:
-        return round(CURVE_HEIGHT - 8 - min(math.log10(1 + ulps) / _DECADES, 1) * (CURVE_HEIGHT - 16), 1)
-
-    dots = []
-    for x, error in points:
-        word = from_float(x or 0.0) if format in FLOATS else parse(str(int(x or 0)), format)
-        label = f"{show(word, format)}: {'infinite error' if error is None else f'{error:.3g} ULP'}"
-        ulps = math.inf if error is None else error
-        dots.append((_position(word, format), height(ulps), ulps >= 10**_DECADES, label))
-    return Curve(dots, [(height(0), "0"), *((height(10**power), f"1e{power}") for power in range(2, _DECADES + 1, 2))])
 
 
 def _position(word: int, format: str) -> float:

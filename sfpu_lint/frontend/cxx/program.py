@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Protocol
 
-from sfpu_lint.errors import UnsupportedError
+from sfpu_lint.errors import LimitError, UnsupportedError
 from sfpu_lint.frontend.cxx.scalars import Runtime
 from sfpu_lint.frontend.cxx.values import CALLER, RESULT, THIS, Code, Frame, Slot
 from sfpu_lint.frontend.libclang import Cursor, Kind, Type, TypeKind
@@ -19,10 +19,6 @@ METHODS = (Kind.METHOD, Kind.CONVERSION)
 
 # Called with the call's origin, then the object's slot for a method, then the arguments: slots for references.
 Intrinsic = Callable[..., Any]
-
-
-class LimitError(UnsupportedError):
-    """Never passed over, even by a tolerant host."""
 
 
 class UndefinedError(UnsupportedError):
@@ -135,7 +131,9 @@ class Function:
         if fault := self.program.host.fault_in(self.cursor):
             raise UnsupportedError(fault)
         if self.definition is None or self.cursor.is_invalid:
-            raise (UndefinedError if self.cursor.template and not self.program.host.tolerant else UnsupportedError)(f"'{self.name}' has no usable definition")
+            raise (UndefinedError if self.cursor.template and not self.program.host.tolerant else UnsupportedError)(
+                f"'{self.name}' has no usable definition"
+            )
         return self.program.compile_body(self)
 
     def call(

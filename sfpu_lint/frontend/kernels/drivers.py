@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from sfpu_lint.errors import UnsupportedError
+from sfpu_lint.errors import LimitError, UnsupportedError
 from sfpu_lint.frontend.cxx.program import Function, Intrinsic
 from sfpu_lint.frontend.cxx.scalars import Runtime, literal
 from sfpu_lint.frontend.kernels import arguments
@@ -21,6 +21,7 @@ from sfpu_lint.hardware.formats import FLOATS
 
 # Given a configuration and the kinds of its parameters.
 Chooser = Callable[[Configuration, Sequence[str]], Sequence[Arguments]]
+MAX_GRAPH_SIZE = 4000  # The analysis keeps every node's value on every probe.
 _FORMAT = re.compile(r"DataFormat::(\w+)")
 
 
@@ -151,6 +152,9 @@ class Drivers:
         inputs = {
             tile: "uint32" if unsigned and format == "int32" else format for tile, format in lane.input_formats.items()
         }
+        written = Graph(lane.output)
+        if len(written.nodes) > MAX_GRAPH_SIZE and not lane.partial:
+            raise LimitError(f"one result depends on more than {MAX_GRAPH_SIZE:,} operations")
         return Kernel(
             span=span,
             target=self.environment.target,
@@ -161,7 +165,7 @@ class Drivers:
             arguments=named,
             ordinary=ordinary,
             steered=any(lowering.roles.get(int(name[1:]), set()) & {"branch", "loop", "index"} for name in named),
-            written=(written := Graph(lane.output)),
+            written=written,
             graph=fuse(written, lowering.fusable, lowering.hidden, self.environment.target),
             inputs=inputs,
             output_format="uint32" if unsigned and lane.output_format == "int32" else lane.output_format,

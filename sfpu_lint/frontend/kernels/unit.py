@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sfpu_lint.errors import UnsupportedError
+from sfpu_lint.errors import LimitError, UnsupportedError
 from sfpu_lint.frontend import text
 from sfpu_lint.frontend.cxx.program import UndefinedError
 from sfpu_lint.frontend.kernels.configuration import Configuration
@@ -36,6 +36,7 @@ class EntryPoint:
     kernels: list[Kernel] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # of configurations that are really used
     rejections: list[str] = field(default_factory=list)  # of guessed ones that do not compile
+    overruns: int = 0  # how many failures were at a limit
 
 
 @dataclass
@@ -150,6 +151,9 @@ def _lower(
     # Sorts and reductions are large and come in many configurations, and a lane sees nothing of any of them.
     if sum(bool(kernel.graph.of(Op.OPAQUE)) for kernel in entry.kernels[-2:]) == 2:
         return
+    # Reaching a limit is slow, and what does so in two configurations will in the others.
+    if entry.overruns == 2:
+        return
     try:
         kernels = with_best_init(drivers, alternatives, entry.span, choose)
     except NoKernelError:
@@ -158,6 +162,7 @@ def _lower(
         entry.rejections.append(str(error))
         return
     except UnsupportedError as error:
+        entry.overruns += isinstance(error, LimitError)
         if alternatives[0].pairing != "caller" and isinstance(error, UndefinedError):
             entry.rejections.append(str(error))
             return

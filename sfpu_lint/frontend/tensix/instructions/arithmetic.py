@@ -4,6 +4,7 @@ from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend.tensix.encoding import Instruction
 from sfpu_lint.frontend.tensix.instructions.execution import Execution, lowers, unknown_mode
 from sfpu_lint.graph import Builder, Node, Op
+from sfpu_lint.graph.dataflow import cone
 from sfpu_lint.graph.ops import LutForm
 from sfpu_lint.hardware.target import BLACKHOLE, QUASAR
 from sfpu_lint.hardware.words import ONE
@@ -107,6 +108,12 @@ def _indirect(on: Execution) -> Node:
     # A sign bit or a comparison picks one of the first two registers.
     if index.op is Op.SHIFT and not index.attr and index.args[1] is on.build.const(-31):
         return on.build.select(on.test(index.args[0], "<"), on.read(1), on.read(0))
+    # An index that comes from an unset register may name any register, and that is the fault to report.
+    if any(node.op is Op.UNSET for node in cone([index])):
+        low_bits = on.build.node(Op.AND, index, on.build.const(15))
+        return on.build.select(
+            on.build.node(Op.ICMP, low_bits, on.build.const(1), attr=("==", "exact")), on.read(1), on.read(0)
+        )
     raise UnsupportedError("an operand's register number is computed at run time")
 
 
