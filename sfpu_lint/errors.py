@@ -12,5 +12,9 @@ class UnsupportedError(SfpuLintError):
     """Code that was not understood. Its entry point is reported as skipped, with this message as the reason."""
 
 
+class LimitError(UnsupportedError):
+    """Code that is too large to follow. Never passed over, even by a tolerant host."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return f"did you mean '{difflib.get_close_matches(word, sorted(choices), n=1, cutoff=0)[0]}'?"

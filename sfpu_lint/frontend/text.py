@@ -7,7 +7,8 @@ from pathlib import Path
 from sfpu_lint.errors import SfpuLintError
 
 MAX_FILE_SIZE = 4 << 20
-COMMENT_OR_STRING = re.compile(rb'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
+# An unclosed one matches too: searching again from each opener would take quadratic time.
+COMMENT_OR_STRING = re.compile(rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'\\?["]'""", re.DOTALL)
 _BLANKS = bytes(byte if byte in b"\r\n" else 32 for byte in range(256))
 _VOID_FUNCTION = re.compile(rb"\b(?:void|auto)\s+(\w+)\s*[({]")
 _BODY = re.compile(rb"^(?:\w[^\n;{}]*)?\bvoid \w+\([^;{}]*\)\s*\{[ \t\r]*(\n.*?)^\}", re.MULTILINE | re.DOTALL)

@@ -13,6 +13,7 @@ from sfpu_lint.checks.registry import rule_named
 from sfpu_lint.frontend.tree import arch_of
 from sfpu_lint.hardware.target import ARCHS
 from sfpu_lint.reports import documents, excerpts, pictures
+from sfpu_lint.reports.plot import error_plot
 
 # What a cell of the matrix may say, the most important first.
 _STATES = (
@@ -42,6 +43,7 @@ def render(report: Report, unproven: bool = False) -> str:
     environment.filters |= {
         "surroundings": excerpts.surroundings,
         "pieces": excerpts.pieces,
+        "prose": _prose,
         "explanation": _explanation,
         "summary": lambda rule: Markup(_markdown().renderInline(rule_named(rule).summary)),
     }
@@ -52,6 +54,7 @@ def render(report: Report, unproven: bool = False) -> str:
     return environment.get_template("report.html.j2").render(
         documents.context(report, unproven),
         pictures=pictures,
+        error_plot=error_plot,
         anchor=lambda finding: anchors[id(finding)],
         archs=[*(arch for arch in ARCHS if arch in used), *sorted(used - set(ARCHS))],
         loud_rows={name: row for name, row in rows.items() if name in loud},
@@ -61,6 +64,11 @@ def render(report: Report, unproven: bool = False) -> str:
 
 def _printable(value: object) -> object:
     return value if isinstance(value, Markup) else excerpts.printable(str(value))
+
+
+def _prose(text: str) -> Markup:
+    pieces = enumerate(documents.QUOTED.split(excerpts.printable(text)))
+    return Markup().join(Markup("<code>{}</code>").format(it) if index % 2 else it for index, it in pieces)
 
 
 def _markdown() -> MarkdownIt:

@@ -1,4 +1,4 @@
-"""`sfpu-lint.toml`, or `[tool.sfpu-lint]` in `pyproject.toml`. It is data: nothing in it is run, or names code to run."""
+"""`sfpu-lint.toml`, or `[tool.sfpu-lint]` in `pyproject.toml`. It is data, and can name no code to run."""
 
 import os
 import re

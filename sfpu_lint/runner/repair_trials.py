@@ -112,7 +112,8 @@ def _difference(finding: Finding, old: Subject, new: Subject) -> str:
             faulty = faulty | is_nan(x) & ~is_nan(before)
     for lane in np.flatnonzero(changed & ~faulty)[:1]:
         at = ", ".join(show(int(x[lane]), kernel.inputs[tile]) for tile, x in inputs.items())
-        return f"{kernel.name}({at}) would change from {show(int(before[lane]), format)} to {show(int(after[lane]), format)}"
+        was, becomes = (show(int(it[lane]), format) for it in (before, after))
+        return f"{kernel.name}({at}) would change from {was} to {becomes}"
     return ""
 
 

@@ -55,8 +55,10 @@ LIMITS = {
     "conditions": (entry("v_if (x > 0.0f) { " * 9 + "x = 1.0f;" + " } v_endif;" * 9), "8 levels"),
     "inlining": (chain(210), "deeper than 200"),
     "unrolling": (entry("for (;;) {}"), "200,000"),
-    "operations": (entry("for (int i = 0; i < 100000; ++i) x = x * x + 0.5f;"), "operations"),
-    "array": (entry("vFloat many[100000]; x = many[1];"), "65,536 elements"),
+    "operations": (entry("for (int i = 0; i < 100000; ++i) x = x * x + 0.5f;"), "50,000 operations"),
+    "graph": (entry("for (int i = 0; i < 3000; ++i) x = x * x + 0.5f;"), "4,000 operations"),
+    "comments": (HEAD + "/* " * 300_000 + "\n" + FAULTY, "no kernel entry point"),
+    "array": (entry("float many[100000] = {}; int more[100000]; x = many[1];"), "65,536 elements"),
     "includes": ('#include "k.h"\n' + HEAD + "void kernel(vFloat);", "nested too deeply"),
 }
 
