@@ -79,7 +79,7 @@ def _finding(
     # A threshold is on one side or the other, however small the jump.
     reasons = [_REASONS[excuse]] if excuse and fault.kind != "boundary" else []
     has_band = fault.kind in ("gross", "imprecise")
-    facts |= {"how": how, "kind": fault.kind, "expected_from": f"{reference.spec.name} is defined to give"}
+    facts |= {"how": how, "kind": fault.kind, "expected_from": f"by the definition of {reference.spec.name}"}
     if has_band and len(inputs) == 1:
         facts["error_curve"] = error_curve(reference, subject.probes, subject.output)
     evidence = Evidence(inputs, judge(inputs), in_band if has_band else None)

@@ -44,8 +44,8 @@ def check_range(subject: Subject, rule: str, direction: str) -> Iterator[Finding
 
 def _shape(node: Node) -> dict[str, Any]:
     """`t*y + y` with y an approximate reciprocal is a Newton step, and has a known repair."""
-    correction = node.op is Op.FMAD and node.args[2] in node.args[:2]
-    estimate = node.args[-1]
+    operands = [arg.args[0] if arg.op is Op.STORE else arg for arg in node.args]
+    correction, estimate = node.op is Op.FMAD and operands[2] in operands[:2], operands[-1]
     while estimate.op in (Op.FMAD, Op.SELECT):
         estimate = estimate.args[2]
     return {"newton_step": correction and estimate.op is Op.RECIP, "reciprocal": node.op is Op.RECIP}

@@ -92,7 +92,7 @@ def standing_assumptions(subject: Subject) -> list[str]:
 
 def callers(node: Node, span: Span) -> list[Related]:
     """The inlined calls that lead to a node, other than `span`."""
-    chain = [place for place in node.origin.chain() if place.line and not place.path.startswith("/sfpu-lint/")]
+    chain = [place for place in node.origin.chain() if place.line]
     lines = {(place.path, place.line): place for place in chain}
     inner = chain[: chain.index(span)] if span in chain else chain[:1]
     labelled = (

@@ -16,7 +16,7 @@ from sfpu_lint.frontend.sfpi.headers import INCLUDE, generated
 from sfpu_lint.frontend.tree import Tree, is_vendor_kernel
 from sfpu_lint.hardware.target import BLACKHOLE, NEWEST_SFPI, QUASAR, WORMHOLE, Target
 
-DRIVER = "/sfpu-lint/driver.cpp"
+DRIVER = f"{INCLUDE}/driver.cpp"
 FLAGS = "-x c++ -std=c++20 --target=riscv32-unknown-elf -nostdinc -ffreestanding -ferror-limit=0 -fno-spell-checking -w"
 NAMESPACES = "namespace ckernel::sfpu {} using namespace sfpi; using namespace ckernel; using namespace ckernel::sfpu;"
 FUNCTIONS = (Kind.FUNCTION, Kind.FUNCTION_TEMPLATE, Kind.METHOD, Kind.CONSTRUCTOR, Kind.CONVERSION)
@@ -57,6 +57,7 @@ class Parsed:
         """Errors in the background, which every kernel gets, count only against the functions that they are in."""
         self.unit = unit
         self.overlay = overlay
+        self.included: list[str] = []
         self.errors: list[Diagnostic] = []  # outside the firmware, and not the fault of a generated call
         self.rejected: dict[int, Diagnostic] = {}  # by line of the driver
         self.fatal: Diagnostic | None = None
@@ -85,6 +86,10 @@ class Parsed:
             # Statements that use an invalid declaration vanish without a further error.
             if around.kind != Kind.VAR or around.has_global_storage:
                 self._invalid_names[around.spelling] = error
+
+    @property
+    def files(self) -> list[str]:
+        return [*self.included, *self.unit.files]
 
     def fault_in(self, definition: Cursor) -> str | None:
         start, end = definition.extent
@@ -139,7 +144,10 @@ class Parser:
         patched = {path: _for_clang(text.read(path, overlay)) for path in suspects if Path(path).is_file()}
         if patched := {path: content for path, content in patched.items() if content != text.read(path, overlay)}:
             unit, errors = self._parse(source, {**overlay, **patched})
-        return Parsed(unit, errors, overlay, self._is_background)
+        parsed = Parsed(unit, errors, overlay, self._is_background)
+        # With a precompiled prelude, libclang does not list what the driver itself includes.
+        parsed.included = text.includes(source)[1:]
+        return parsed
 
     def _is_background(self, path: str) -> bool:
         return path in self.prelude_kernels or bool(self.tree and self.tree.is_firmware(path))

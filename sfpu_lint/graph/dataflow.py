@@ -6,12 +6,14 @@ import hashlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any
-
-import networkx as nx
+from typing import TYPE_CHECKING, Any
 
 from sfpu_lint.graph.ops import Op
 from sfpu_lint.graph.source import NOWHERE, Origin, Span
+
+# Imported where it is used: a run that is served from the cache needs spans, but no graphs.
+if TYPE_CHECKING:
+    import networkx as nx
 
 _serials = itertools.count()
 _NO_ORIGIN = Origin(NOWHERE)
@@ -79,6 +81,8 @@ class Graph:
     @cached_property
     def flow(self) -> nx.DiGraph:
         """An edge leads from each value to each of its users."""
+        import networkx as nx
+
         flow = nx.DiGraph()
         flow.add_nodes_from(self.nodes)
         flow.add_edges_from((arg, node) for node in self.nodes for arg in node.args)
@@ -88,10 +92,14 @@ class Graph:
         return list(self.flow.successors(node))
 
     def downstream(self, node: Node) -> set[Node]:
+        import networkx as nx
+
         return set(nx.descendants(self.flow, node))
 
     def path_from_input(self, node: Node) -> list[Node]:
         """The shortest chain of values from Dst to `node`; just `node` if no input reaches it."""
+        import networkx as nx
+
         paths = nx.single_target_shortest_path(self.flow, node)
         return list(min((paths[source] for source in self.of(Op.INPUT) if source in paths), key=len, default=[node]))
 

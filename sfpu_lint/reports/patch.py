@@ -6,8 +6,8 @@ import os
 
 
 def unified(path: str, before: bytes, after: bytes) -> bytes:
-    lines = (io.BytesIO(content).readlines() for content in (before, after))
-    diff = difflib.diff_bytes(difflib.unified_diff, *lines, _name("a", path), _name("b", path))
+    old, new = (io.BytesIO(content).readlines() for content in (before, after))
+    diff = difflib.diff_bytes(difflib.unified_diff, old, new, _name("a", path), _name("b", path))
     return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in diff)
 
 

@@ -63,7 +63,7 @@ def open_source(job: Job, arch: str, options: Options) -> Source:
         includer = next(iter(Index(job.tree, arch, options.overlay).includers(job.path)), None)
         return Source(source.environment, job.path, options.overlay, includer) if includer else source
     if job.tree is None and (supplied := supplied_tree(options.include_dirs)) and arch in supplied.archs:
-        borrows = any(path.startswith(str(supplied.root)) for path in source.parsed.unit.files if path != job.path)
+        borrows = any(path.startswith(str(supplied.root)) for path in source.parsed.files if path != job.path)
         if borrows or any(map(missing_header, source.parsed.errors)):
             return Source(source.environment._replace(tree=supplied), job.path, options.overlay)
     return source

@@ -31,6 +31,7 @@ typedef __UINTPTR_TYPE__ uintptr_t;
 #define INT32_MAX 2147483647L
 #define INT32_MIN (-INT32_MAX - 1)
 #define UINT32_MAX 4294967295UL
+#define UINTPTR_MAX UINT32_MAX
 #define UINT64_MAX (~0ULL)
 #define INT32_C(x) x##L
 #define UINT32_C(x) x##UL
@@ -93,7 +94,7 @@ SFPU_LINT_TEST1(is_arithmetic) SFPU_LINT_TEST1(is_array) SFPU_LINT_TEST1(is_clas
 SFPU_LINT_TEST1(is_enum) SFPU_LINT_TEST1(is_floating_point) SFPU_LINT_TEST1(is_integral) SFPU_LINT_TEST1(is_pointer)
 SFPU_LINT_TEST1(is_signed) SFPU_LINT_TEST1(is_unsigned) SFPU_LINT_TEST1(is_void) SFPU_LINT_TEST1(is_volatile)
 SFPU_LINT_TEST1(is_trivially_copyable) SFPU_LINT_TEST1(is_standard_layout) SFPU_LINT_TEST1(is_reference)
-SFPU_LINT_TEST2(is_same) SFPU_LINT_TEST2(is_base_of) SFPU_LINT_TEST2(is_convertible)
+SFPU_LINT_TEST2(is_trivially_assignable) SFPU_LINT_TEST2(is_same) SFPU_LINT_TEST2(is_base_of) SFPU_LINT_TEST2(is_convertible)
 SFPU_LINT_TRANSFORM(decay, __decay) SFPU_LINT_TRANSFORM(make_signed, __make_signed)
 SFPU_LINT_TRANSFORM(make_unsigned, __make_unsigned) SFPU_LINT_TRANSFORM(remove_const, __remove_const)
 SFPU_LINT_TRANSFORM(remove_cv, __remove_cv) SFPU_LINT_TRANSFORM(remove_cvref, __remove_cvref)
@@ -132,6 +133,8 @@ template <size_t N> using make_index_sequence = make_integer_sequence<size_t, N>
 
 template <class A, class B> struct pair { A first; B second; };
 template <class A, class B> constexpr pair<A, B> make_pair(A a, B b) { return {a, b}; }
+
+template <class T> struct atomic;
 
 inline constexpr struct nullopt_t {} nullopt;
 template <class T> struct optional {
@@ -173,7 +176,7 @@ template <class T, class... U> array(T, U...) -> array<T, 1 + sizeof...(U)>;
 
 template <class T> struct numeric_limits {
     static constexpr bool is_signed = T(-1) < T(0);
-    static constexpr int digits = 8 * sizeof(T) - is_signed;
+    static constexpr int radix = 2, digits = 8 * sizeof(T) - is_signed;
     static constexpr T max() { return T(~0ULL >> (64 - digits)); }
     static constexpr T min() { return is_signed ? T(-max() - 1) : T(0); }
     static constexpr T lowest() { return min(); }

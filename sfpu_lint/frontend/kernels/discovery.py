@@ -97,6 +97,7 @@ def root_configurations(
 def with_guessed_inits(outline: Outline, configuration: Configuration) -> list[Configuration]:
     """For a call whose init the compute API does not give."""
     guesses = closest(list(root_configurations(outline, set(), only=configuration.call.name)), configuration.call)
+    guesses = [guess for guess in guesses if guess.pairing == "name"] or guesses
     simple = (guess.inits for guess in guesses if not any(init.arguments for init in guess.inits))
     return [configuration, *(replace(configuration, inits=inits) for inits in simple if inits)]
 

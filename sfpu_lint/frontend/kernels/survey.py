@@ -50,7 +50,7 @@ def survey(
     parser = parser_for(environment)
     includes = [include_line(header) for header in headers]
     parsed = parser.parse(includes, overlay)
-    files = parsed.unit.files
+    files = parsed.files
     # The kernels' bodies would be most of the parsing.
     hollow = (path for path in files if is_vendor_kernel(path) and path not in parser.prelude_kernels)
     hollowed = {**overlay, **{path: text.without_bodies(text.read(path, overlay)) for path in hollow}}

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from sfpu_lint.frontend.cxx.scalars import scalar_type
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 
-MAX_COMBINATIONS = 48
+MAX_COMBINATIONS = 49
 ROWS_PER_FACE = 8
 # Names only choose which configurations are tried, and say which of them a user would call accurate.
 APPROXIMATE = re.compile(r"approx|fast", re.IGNORECASE)
 WIDE_DST = re.compile(r"fp32_dest|dest_acc|dst_acc|fp32_dst|is_fp32", re.IGNORECASE)
 _FORMAT_CODE = re.compile(r"dtype|format", re.IGNORECASE)
 _ROW_COUNT = re.compile(r"iter", re.IGNORECASE)
-_FORMATS = ("Float32", "Float16_b", "Int32", "UInt32", "UInt16", "UInt8")
+_FORMATS = ("Float32", "Float16_b", "Int32", "UInt32", "UInt16", "UInt8", "Int8")
 _TYPES = ("sfpi::vFloat", "sfpi::vInt", "unsigned long", "float")
 
 

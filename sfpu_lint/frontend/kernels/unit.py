@@ -25,6 +25,7 @@ from sfpu_lint.graph import Op, Span
 FP32_INPUT = "INP_FLOAT32"
 NO_LOAD_MACRO = "DISABLE_SFPLOADMACRO"
 MAX_MACROS = 6
+_NARROW = {"bf16", "fp16", "uint16"}
 _TESTED = re.compile(rb"^[ \t]*#[ \t]*(?:if|ifdef|ifndef|elif)\b(.*)", re.MULTILINE)
 _DEFINED = re.compile(rb"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _SET_BY_THE_BUILD = re.compile(r"defined$|\d|__|ARCH_|TRISC_|COMPILE_FOR|UCK_|KERNEL_BUILD|TENSIX_")
@@ -85,7 +86,7 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
     """`known` are the calls that the compute API makes, and `used_elsewhere` the procedures that other files call."""
     environment, outline, parsed = source.environment, source.outline, source.parsed
     errors = [describe(error) for error in (*parsed.errors, *parsed.rejected.values())]
-    files = parsed.unit.files
+    files = parsed.files
     configurations = [*known, *program_configurations(environment, parsed, outline)]
     covered = used_elsewhere | {call.name for it in configurations for call in (it.call, *it.inits)}
     guessed = list(root_configurations(outline, covered, reached={it.call.name for it in known}))
@@ -126,14 +127,14 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
 
     if configurations or guessed:
         drivers = lower(())
-        files = drivers.parsed.unit.files
+        files = drivers.parsed.files
         inherited = [
             macro
             for macro in (FP32_INPUT, NO_LOAD_MACRO)
             if macro not in environment.defines and _affects(drivers, macro)
         ]
         for macro in dict.fromkeys([*switches, *inherited]):
-            files += lower((macro,)).parsed.unit.files
+            files += lower((macro,)).parsed.files
     found = [entry for entry in entries.values() if entry.kernels or entry.failures or entry.rejections]
     return Unit(found, errors, [path for path in dict.fromkeys(files) if path != DRIVER and not is_ours(path)])
 
@@ -170,16 +171,20 @@ def _lower(
         if not (macros and drivers.parsed.fatal):
             entry.failures.append(str(error))
         return
-    entry.kernels += kernels
+    # The API is built for a 16-bit Dst too, where 32-bit data cannot be.
+    entry.kernels += [
+        it for it in kernels if it.dst_32bit or not entry.kernels or _NARROW.issuperset(it.inputs.values())
+    ]
 
 
 def with_best_init(
     drivers: Drivers, alternatives: Sequence[Configuration], span: Span, choose: Chooser
 ) -> list[Kernel]:
-    """The init that is the entry point's by name, or else the first that leaves nothing unset."""
+    """The init that is the entry point's by name, or else none, or else the first that leaves nothing unset."""
     fallback: list[Kernel] = []
     failure: UnsupportedError | None = None
-    for configuration in alternatives:
+    rivals = {init.name for it in alternatives for init in it.inits}
+    for configuration in sorted(alternatives, key=lambda it: (it.pairing == "guess", bool(it.inits))):
         try:
             kernels = list(drivers.kernels(configuration, span, choose))
         except NoKernelError:
@@ -188,6 +193,9 @@ def with_best_init(
             failure = error if failure is None or isinstance(failure, RejectedError) else failure
             continue
         unset = kernels[0].graph.of(Op.UNSET)
+        if not unset and configuration.pairing == "guess" and configuration.inits and len(rivals) > 1:
+            reason = f"its init is not known, and {configuration.inits[-1].name} is a guess"
+            return [replace(kernel, partial=kernel.partial or reason) for kernel in kernels]
         if not unset:
             return kernels
         if configuration.pairing == "guess":

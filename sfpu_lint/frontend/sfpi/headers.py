@@ -9,7 +9,7 @@ from sfpu_lint.frontend.tensix.encoding import FORMATS, layout
 
 INCLUDE = str(Path(__file__).resolve().parents[1] / "include")
 _STANDARD = """
-    algorithm array assert.h bit cassert cfloat climits cstddef cstdint cstdlib cstring float.h functional
+    algorithm array assert.h atomic bit cassert cfloat climits cstddef cstdint cstdlib cstring float.h functional
     initializer_list limits limits.h optional stdbool.h stddef.h stdint.h stdlib.h string.h tuple type_traits utility
 """
 _SFPI_PARTS = ("lltt.h", "sfpi_fp16.h", "sfpi_constants.h", "sfpi_lib.h", "sfpi_classes.h")

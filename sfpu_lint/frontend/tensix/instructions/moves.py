@@ -90,8 +90,9 @@ def _swap(on: Execution, it: Instruction) -> None:
         exchanged = build.node(Op.ICMP, c, d, attr=("<" if keeps_least else ">", "exact"))
     else:
         exchanged = build.node(Op.ORDER, c, d, attr="<" if keeps_least else ">")
-        on.compute(it.vc, Op.MAX if keeps_least else Op.MIN, d, c)
+        # A macro can make VC and VD one register, and then VC's result is the one that stays.
         on.compute(it.vd, Op.MIN if keeps_least else Op.MAX, d, c)
+        on.compute(it.vc, Op.MAX if keeps_least else Op.MIN, d, c)
         del pairs[0]
     for first, second, a, b in pairs:
         on.write(first, build.select(exchanged, b, a))
