@@ -9,7 +9,7 @@ from sfpu_lint.checks.findings import Finding
 from sfpu_lint.checks.repairs import Faulty, Place, Repair
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.graph.ops import COMPARISONS
-from sfpu_lint.hardware.lanes import reals
+from sfpu_lint.hardware.lanes import reals, words
 
 _OTHER = {b"<": b"<=", b"<=": b"<", b">": b">=", b">=": b">"}
 # sfpi compares by subtracting, so operands whose difference is flushed count as equal.
@@ -33,7 +33,6 @@ def faulty(subject: Subject, finding: Finding, inputs: Inputs) -> Faulty:
     values, lanes = evaluate(subject.graph, subject.target, inputs), np.zeros(1, bool)
     for test in subject.graph.of(*COMPARISONS):
         if (test.span.path, test.span.line) == (finding.span.path, finding.span.line):
-            first, second = (*(reals(values[arg]) for arg in test.args), 0.0)[:2]
-            same_bits = values[test.args[0]] == (values[test.args[1]] if test.args[1:] else 0)
-            lanes = lanes | same_bits | (np.abs(first - second) < _FLUSHED)
+            first, second = values[test.args[0]], values[test.args[1]] if test.args[1:] else words(0)
+            lanes = lanes | (first == second) | (np.abs(reals(first) - reals(second)) < _FLUSHED)
     return Faulty(spread(lanes, inputs))

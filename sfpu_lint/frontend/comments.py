@@ -2,8 +2,10 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from sfpu_lint.errors import SfpuLintError, did_you_mean
@@ -15,6 +17,7 @@ TILE = re.compile(r"in\d+")
 _MARK = b"sfpu-lint:"
 _DIRECTIVE = re.compile(rb"//[/! \t]*sfpu-lint:([^\r\n]*)|/\*[*!\s]*sfpu-lint:(.*?)\*/", re.DOTALL)
 _STATEMENT_END = re.compile(rb"[;{}]|\Z")
+_WORD = re.compile(rb"\w+|[!-~]")
 _ASSUMPTION = re.compile(r"(\w+) ?(?:in ?\[([^,\]]+),([^,\]]+)\]|(<=|>=) ?([^\s,]+))(?: .*)?")
 
 
@@ -30,23 +33,28 @@ def directives(content: bytes) -> Iterator[Directive]:
         return
     code = text.code_of(content)
 
+    breaks = [-1, *(it.start() for it in re.finditer(b"\n", content))]
+    ends = [-1, *(it.start() for it in _STATEMENT_END.finditer(code))]
+    starts = [*(it.start() for it in _WORD.finditer(code)), len(code)]
+
     def line_at(offset: int) -> int:
-        return content.count(b"\n", 0, offset) + 1
+        return bisect_left(breaks, offset)
 
     def next_code(offset: int) -> int:
-        return len(code) - len(code[offset:].lstrip())
+        return starts[bisect_left(starts, min(offset, len(code)))]
 
     for comment in text.COMMENT_OR_STRING.finditer(content):
         if match := _DIRECTIVE.fullmatch(comment[0].rstrip()):
             verb, _, rest = " ".join((match[1] or match[2] or b"").decode(errors="replace").split()).partition(" ")
-            before = code[: comment.start()]
-            if before.rpartition(b"\n")[2].removeprefix(b"\xef\xbb\xbf").strip():
-                inside = len(before.rstrip()) - 1
-                start = min(next_code(max(code.rfind(end, 0, inside) for end in b";{}") + 1), inside)
-            else:
-                inside = start = next_code(comment.end())
-            end = next(_STATEMENT_END.finditer(code, inside)).start()
-            yield Directive(line_at(comment.start()), verb, rest, range(line_at(start), line_at(end) + 1))
+            line, before = line_at(comment.start()), bisect_left(starts, comment.start())
+            follows_code = before > 0 and line_at(starts[before - 1]) == line
+            inside = starts[before - 1] if follows_code else next_code(comment.end())
+            statement = bisect_left(ends, inside)
+            first, last = (
+                line_at(next_code(ends[statement - 1] + 1) if follows_code else inside),
+                line_at(ends[statement]),
+            )
+            yield Directive(line, verb, rest, range(first, last + 1))
 
 
 def assumption(path: str, content: bytes, directive: Directive) -> Assumption:
@@ -57,7 +65,7 @@ def assumption(path: str, content: bytes, directive: Directive) -> Assumption:
     subject, low, high, relation, limit = match.groups()
     if relation:
         low, high = (limit, "inf") if relation == ">=" else ("-inf", limit)
-    if not TILE.fullmatch(subject) and subject not in (names := text.words(text.code_of(content))):
+    if not TILE.fullmatch(subject) and subject not in (names := _names(content)):
         hint = did_you_mean(subject, ["in0", *names])
         raise SfpuLintError(f"'{subject}' is neither an input (in0, in1, ...) nor a parameter; {hint}")
     if not _number(low) <= _number(high):
@@ -73,6 +81,11 @@ def assumptions(path: str, overlay: Mapping[str, bytes]) -> list[Assumption]:
             with suppress(SfpuLintError):
                 found.append(assumption(path, content, directive))
     return found
+
+
+@lru_cache(maxsize=1)
+def _names(content: bytes) -> set[str]:
+    return text.words(text.code_of(content))
 
 
 def _number(written: str) -> float:

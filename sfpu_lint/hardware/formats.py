@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from sfpu_lint.errors import SfpuLintError
 from sfpu_lint.hardware.words import INFINITY, MAGNITUDE, MASK, QUIET_NAN, SIGN, from_float, to_float, to_signed
 
@@ -22,6 +20,8 @@ def show(word: int, format: str = "fp32") -> str:
         return str(word)
     if word & MAGNITUDE >= INFINITY:
         return ("-" if word & SIGN else "+") + ("inf" if word & MAGNITUDE == INFINITY else "nan")
+    import numpy as np  # A cached run with nothing to show never needs it.
+
     value = to_float(word)
     if value == 0 or 1e-4 <= abs(value) < 1e9:
         return np.format_float_positional(np.float32(value), trim="-")

@@ -38,9 +38,7 @@ def check(paths: Sequence[str], settings: Settings, shared: Workers | None = Non
 def classify(paths: Sequence[str], settings: Settings, report: Report) -> tuple[list[str], list[str], list[str]]:
     """SFPU kernels, scalar code worth a look, and the files named one by one. Unreadable ones go to `report`."""
     kernels, others, named = [], [], []
-    for path, was_named in files.sources(paths):
-        if settings.excluded(path):
-            continue
+    for path, was_named in files.sources(paths, settings.excluded):
         try:
             content = text.read(path, settings.options.overlay)
         except SfpuLintError as error:

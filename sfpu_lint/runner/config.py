@@ -54,7 +54,7 @@ class Config(msgspec.Struct, frozen=True):
         import pathspec
 
         patterns, prefix = pathspec.GitIgnoreSpec.from_lines(self.table.exclude), os.path.join(self.folder, "")  # noqa: PTH118
-        return lambda path: path.startswith(prefix) and patterns.match_file(path[len(prefix) :])
+        return lambda path: path.startswith(prefix) and path != prefix and patterns.match_file(path[len(prefix) :])
 
 
 def discovered(paths: Sequence[str]) -> Config:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from sfpu_lint.errors import SfpuLintError
@@ -14,21 +14,21 @@ _SFPU_CODE = re.compile(rb"\b(?:dst_reg|TTI?_SFP\w+|vFloat|vU?Int)\b")
 _SFPU_HINTS = (b"dst_reg", b"_SFP", b"vFloat", b"vInt", b"vUInt")
 
 
-def sources(paths: Iterable[str]) -> Iterator[tuple[str, bool]]:
+def sources(paths: Iterable[str], excluded: Callable[[str], bool] = lambda _: False) -> Iterator[tuple[str, bool]]:
     """Each file's real path, once, and whether it was named itself. Hidden folders are left out."""
     seen: set[str] = set()
     for given in map(Path, paths):
         if not given.exists():
             raise SfpuLintError(f"{given}: no such file or folder")
         named = not given.is_dir()
-        for path in [str(given.resolve())] if named else _walk(str(given.resolve()), seen):
-            if path not in seen:
+        for path in [str(given.resolve())] if named else _walk(str(given.resolve()), seen, excluded):
+            if path not in seen and not excluded(path):
                 seen.add(path)
                 yield path, named
 
 
-def _walk(root: str, seen: set[str]) -> Iterator[str]:
-    if root in seen:
+def _walk(root: str, seen: set[str], excluded: Callable[[str], bool]) -> Iterator[str]:
+    if root in seen or excluded(root + os.sep):
         return
     seen.add(root)
     try:
@@ -38,7 +38,7 @@ def _walk(root: str, seen: set[str]) -> Iterator[str]:
     for entry in entries:
         path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
         if os.path.isdir(path) and not entry.name.startswith("."):  # noqa: PTH112  # hot
-            yield from _walk(path, seen)
+            yield from _walk(path, seen, excluded)
         elif entry.name.endswith(SUFFIXES) and os.path.isfile(path):  # noqa: PTH113
             yield path
 

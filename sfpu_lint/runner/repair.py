@@ -79,9 +79,10 @@ class _Mender:
     """Each repair is judged on top of those before it."""
 
     def __init__(self, settings: Settings, workers: Workers, checked: Iterable[str]) -> None:
-        # A repair must bring no finding of any rule, selected or not.
+        # A repair must bring no finding of any rule on any architecture, selected or not.
+        options = replace(settings.options, archs=())
         self.settings = dataclasses.replace(
-            settings, rules=tuple(all_rules()), excluded=lambda _: False, allow_empty=True
+            settings, options=options, rules=tuple(all_rules()), excluded=lambda _: False, allow_empty=True
         )
         self.workers, self.checked = workers, list(checked)
         self.original = reader(settings)

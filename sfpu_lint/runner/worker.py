@@ -53,8 +53,7 @@ class Worker:
             if not self.connection.poll():
                 self.stop()
                 return _lost(self._path, f"the analysis was stopped at its limit of {self._timeout:g} s")
-            outcome: Outcome
-            outcome, retires = self.connection.recv()
+            result, files, retires = self.connection.recv()
         except (EOFError, OSError):
             self._process.join(1)
             self.stop()
@@ -63,7 +62,7 @@ class Worker:
             return _lost(self._path, f"the analysis crashed ({cause})")
         if retires:
             self.stop()
-        return outcome
+        return Outcome(result, files)
 
     def stop(self) -> None:
         self._process.kill()
@@ -85,17 +84,17 @@ def _serve(connection: Connection) -> None:
         module, _, name = function.partition(":")
         try:
             result, files = getattr(importlib.import_module(module), name)(*arguments)
-            connection.send((Outcome(result, list(files)), _peak_memory() > _RETIREMENT_MEMORY))
+            connection.send((result, list(files), _peak_memory() > _RETIREMENT_MEMORY))
         except SfpuLintError as error:
             # libclang survives some of its own crashes, but is not to be trusted afterwards.
             crashed = "libclang could not" in str(error)
             outcome = _lost(path, "libclang crashed") if crashed else Outcome(Problem(path, str(error)), None)
-            connection.send((outcome, crashed))
+            connection.send((*outcome, crashed))
         except MemoryError:
-            connection.send((_lost(path, f"it needs more than the limit of {MAX_MEMORY >> 30} GB of memory"), True))
+            connection.send((*_lost(path, f"it needs more than the limit of {MAX_MEMORY >> 30} GB of memory"), True))
         except Exception as error:
             traceback.print_exc()
-            connection.send((_lost(path, f"internal error ({error!r}); set SFPU_LINT_DEBUG=1 to see where"), True))
+            connection.send((*_lost(path, f"internal error ({error!r}); set SFPU_LINT_DEBUG=1 to see where"), True))
 
 
 def _isolate() -> None:
