@@ -1,5 +1,6 @@
 """Decides a hazard: refuted by a witness, proved impossible, or left unproven."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -21,6 +22,7 @@ from sfpu_lint.graph.dataflow import cone
 from sfpu_lint.hardware.lanes import Mask, Words
 
 APPROXIMATE_MODE = "it is in approximate mode only"
+_MAX_PROOFS = 12  # for one rule in one kernel
 _proofs: dict[Any, bool] = {}
 
 
@@ -81,13 +83,12 @@ def range_reduction_twin(subject: Subject) -> Twin:
 
 def undecided(subject: Subject, rule: str, hazard: Hazard) -> Site:
     """The site of a hazard that has no witness."""
-    provable = (
-        "witnesses only" not in subject.notes
-        and hazard.safe
-        and not subject.kernel.steered
-        and not suspects(subject, hazard).any()
-    )
-    return subject.site(rule, hazard.span, "proved" if provable and _proved(subject, rule, hazard) else "unproven")
+    # An unrolled loop makes many sites on one line, and the line is as doubtful as its worst.
+    given_up, tries = subject.notes.setdefault(f"{rule} proofs", (set(), itertools.count()))
+    hopeless = "witnesses only" in subject.notes or subject.kernel.steered or hazard.span in given_up or not hazard.safe
+    if hopeless or suspects(subject, hazard).any() or next(tries) >= _MAX_PROOFS or not _proved(subject, rule, hazard):
+        given_up.add(hazard.span)
+    return subject.site(rule, hazard.span, "unproven" if hazard.span in given_up else "proved")
 
 
 def _proved(subject: Subject, rule: str, hazard: Hazard) -> bool:

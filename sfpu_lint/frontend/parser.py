@@ -130,7 +130,7 @@ class Parser:
         major, minor = environment.target.sfpi
         macros = (*_ARCH_MACROS[arch], *_BUILD_MACROS, f"SFPU_LINT_SFPI={major * 100 + minor}", *defines)
         folders = (INCLUDE, *include_dirs, *(tree.include_dirs(arch) if tree else ()))
-        self._arguments = [*FLAGS.split(), *(f"-D{macro}" for macro in macros), *(f"-I{folder}" for folder in folders)]
+        self.arguments = [*FLAGS.split(), *(f"-D{macro}" for macro in macros), *(f"-I{folder}" for folder in folders)]
         self._prelude = f"#include <sfpu_lint_{'tree' if tree else 'alone'}.h>\n;"
         self._generated = generated(arch)
         self._unit: TranslationUnit | None = None
@@ -159,7 +159,7 @@ class Parser:
         files = {**self._generated, **overlay}
         if self._unit is None:
             self._unit = TranslationUnit(
-                DRIVER, self._arguments, {**files, DRIVER: self._prelude.encode()}, preamble=True
+                DRIVER, self.arguments, {**files, DRIVER: self._prelude.encode()}, preamble=True
             )
             self.prelude_kernels = [path for path in self._unit.files if is_vendor_kernel(path)]
         unit, self._unit = self._unit, None

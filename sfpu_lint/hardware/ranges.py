@@ -8,6 +8,8 @@ every reading of a word, and keeps both zeros, both infinities and NaN apart.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -120,8 +122,10 @@ def wrapped(low: Ints, high: Ints) -> Range:
 
 def union(low: Ints, high: Ints, keep: Mask) -> Range:
     """Of several unsigned intervals per cell, stacked along the first axis."""
-    parts = between(np.where(keep, low, NO_LOW)[:, np.newaxis], high[:, np.newaxis])
-    return Range(parts.low.min(axis=0), parts.high.max(axis=0))
+    low, high = np.broadcast_arrays(np.where(keep, low, NO_LOW), high)
+    # Most values have only one or two of the four segments.
+    parts = [between(low[row], high[row]) for row in np.flatnonzero(keep.any(axis=1))]
+    return reduce(or_, parts) if parts else between(low[0], high[0])
 
 
 def between_ranks(low: ArrayLike, high: ArrayLike) -> Range:

@@ -86,7 +86,6 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
     """`known` are the calls that the compute API makes, and `used_elsewhere` the procedures that other files call."""
     environment, outline, parsed = source.environment, source.outline, source.parsed
     errors = [describe(error) for error in (*parsed.errors, *parsed.rejected.values())]
-    files = parsed.files
     configurations = [*known, *program_configurations(environment, parsed, outline)]
     covered = used_elsewhere | {call.name for it in configurations for call in (it.call, *it.inits)}
     guessed = list(root_configurations(outline, covered, reached={it.call.name for it in known}))
@@ -125,7 +124,9 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
             _lower(drivers, alternatives, entries[alternatives[0].call.name], choose, macros)
         return drivers
 
-    if configurations or guessed:
+    if not (configurations or guessed):
+        files = parsed.files
+    else:
         drivers = lower(())
         files = drivers.parsed.files
         inherited = [
@@ -134,7 +135,8 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
             if macro not in environment.defines and _affects(drivers, macro)
         ]
         for macro in dict.fromkeys([*switches, *inherited]):
-            files += lower((macro,)).parsed.files
+            variant = lower((macro,)).parsed
+            files += variant.files if macro in switches else []
     found = [entry for entry in entries.values() if entry.kernels or entry.failures or entry.rejections]
     return Unit(found, errors, [path for path in dict.fromkeys(files) if path != DRIVER and not is_ours(path)])
 

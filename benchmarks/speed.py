@@ -1,0 +1,106 @@
+"""Times sfpu-lint on a ttnn release, beside clang-tidy on the same headers with the same number of jobs.
+
+    python benchmarks/speed.py TREE [--clang-tidy PROGRAM] [--jobs N] [--only PART...]
+
+clang-tidy gets sfpu-lint's own declarations and prelude, without which it could not parse the kernels at all. It gets no
+generated calls, so it instantiates none of their templates: the comparison errs in its favour.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from sfpu_lint.frontend.kernels.index import Index
+from sfpu_lint.frontend.parser import Environment, Parser
+from sfpu_lint.frontend.sfpi.headers import generated
+from sfpu_lint.frontend.tree import Tree, tree_at
+
+SOFTPLUS = "tt_metal/hw/ckernels/{}/metal/llk_api/llk_sfpu/ckernel_sfpu_softplus.h"
+PARTS = ("tree", "tidy", "file", "since", "copies")
+
+
+def measured(command: Sequence[object], cwd: Path | None = None) -> tuple[float, int, int]:
+    """Seconds, the largest process's peak memory in MB, and the exit status."""
+    start = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    return time.perf_counter() - start, usage.ru_maxrss >> 10, os.waitstatus_to_exitcode(status)
+
+
+def lint(label: str, *arguments: object, cwd: Path | None = None, runs: int = 1) -> float:
+    command = [sys.executable, "-m", "sfpu_lint", *arguments, "--no-cache"]
+    seconds, memory, status = sorted(measured(command, cwd) for _ in range(runs))[runs // 2]
+    print(f"{label:44}{seconds:8.1f} s{memory:6} MB   exit {status}", flush=True)
+    return seconds
+
+
+def clang_tidy(program: str, tree: Tree, jobs: int, scratch: Path) -> float:
+    commands = []
+    for arch in tree.archs:
+        (scratch / arch).mkdir()
+        for path, content in generated(arch).items():
+            (scratch / arch / Path(path).name).write_bytes(content)
+        flags = [*Parser(Environment(tree, arch)).arguments, f"-I{scratch / arch}", "-include", "sfpu_lint_tree.h"]
+        checks = "--checks=-*,bugprone-*,clang-analyzer-*"
+        commands += [[program, checks, path, "--", *flags] for path in Index(tree, arch, {}).kernels]
+    start = time.perf_counter()
+    with ThreadPoolExecutor(jobs) as pool:
+        memory = max(memory for _, memory, _ in pool.map(measured, commands))
+    seconds = time.perf_counter() - start
+    print(f"{f'clang-tidy, {len(commands)} headers':44}{seconds:8.1f} s{memory:6} MB", flush=True)
+    return seconds
+
+
+def since(root: Path, jobs: int, scratch: Path) -> None:
+    copy = Path(shutil.copytree(root, scratch / "repository"))
+    for command in ("init -q", "add .", "-c user.name=benchmark -c user.email=benchmark@example.com commit -qm start"):
+        subprocess.run(["git", *command.split()], cwd=copy, check=True)
+
+    def change(label: str, archs: Sequence[str], old: str, new: str) -> None:
+        subprocess.run(["git", "checkout", "-q", "."], cwd=copy, check=True)
+        for path in (copy / SOFTPLUS.format(arch) for arch in archs):
+            path.write_text(path.read_text().replace(old, new))
+        lint(f"--since: {label}", ".", "--since", "HEAD", "-j", jobs, cwd=copy, runs=3)
+
+    clamp = ("x * INV_LN2;", "(x = sfpi::max(x, -88.0f)) * INV_LN2;")
+    change("softplus clamped on Wormhole", ["wormhole_b0"], *clamp)
+    change("clamped on both", ["wormhole_b0", "blackhole"], *clamp)
+    change("reformatted", ["wormhole_b0", "blackhole"], "    ", "\t")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tree", type=Path)
+    parser.add_argument("--clang-tidy", default="clang-tidy")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    given = parser.parse_args()
+    root, jobs = given.tree.resolve(), given.jobs
+    tree = tree_at(root)
+    if tree is None:
+        parser.error(f"{root} is not a ttnn release")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        ours = lint("whole tree", root, "-j", jobs) if "tree" in given.only else None
+        if "tidy" in given.only:
+            theirs = clang_tidy(given.clang_tidy, tree, jobs, scratch)
+            print(f"ratio to clang-tidy: {ours / theirs:.2f}" if ours else "")
+        if "file" in given.only:
+            lint("one file", root / SOFTPLUS.format("blackhole"), "-j", jobs, runs=5)
+        if "since" in given.only:
+            since(root, jobs, scratch)
+        if "copies" in given.only:
+            copies = [shutil.copytree(root, scratch / f"copy{index}" / root.name) for index in range(10)]
+            tenfold = lint("ten copies of the tree", *copies, "-j", jobs)
+            print(f"ratio to one copy: {tenfold / ours:.1f}" if ours else "")
+
+
+if __name__ == "__main__":
+    main()
