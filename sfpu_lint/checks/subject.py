@@ -47,7 +47,11 @@ class Subject:
         """What every witnessed finding says about the operation, so that a test can be written from it."""
         if self.reference is None:
             return {}
-        return {"specification": self.reference.spec.name, "parameters": list(self.reference.parameters)}
+        return {
+            "specification": self.reference.spec.name,
+            "parameters": list(self.reference.parameters),
+            "approximate": self.kernel.configuration.approximate,
+        }
 
     @cached_property
     def is_determined(self) -> bool:

@@ -24,7 +24,7 @@ _HELD_AT = "3"
 
 @click.command()
 @definition_options
-@click.option("--exhaustive", is_flag=True, help="All 2^32 inputs, not only the 65,536 that bf16 holds.")
+@click.option("--exhaustive", is_flag=True, help="All 2^32 inputs; only for FILE's architecture, or those of --arch.")
 @click.option(
     "--input",
     "lane",
@@ -54,14 +54,14 @@ def command(
     output: str | None,
     **given: Any,
 ) -> None:
-    """Measures a kernel's error for every input of a format, on each architecture that has a copy of it."""
+    """Measures a kernel's error for every bf16 input, on each architecture that has a copy of it."""
     if not all(map(math.isfinite, (tolerance or 0, negligible or 0))):
         raise click.UsageError("--tolerance and --negligible must be finite")
     # A typing mistake should not cost a whole sweep.
     for path in filter(None, (output, plot)):
         if not Path(path).parent.is_dir():
             raise SfpuLintError(f"{path}: its folder does not exist")
-    with loaded(given) as (programs, workers):
+    with loaded(given, every_copy=not exhaustive) as (programs, workers):
         reference = programs[0].reference
         usual = GROSS if reference.output_format in DROPPED_BITS else MATERIAL
         limits = Tolerance(usual if tolerance is None else tolerance, negligible)

@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from sfpu_lint.analysis.evaluate import Inputs, Values, spread, step
+from sfpu_lint.analysis.sites.hazard import constant
 from sfpu_lint.graph import Graph, Node, Op, Span
 from sfpu_lint.graph.ops import COMPARISONS
 from sfpu_lint.hardware.lanes import Lanes, Mask, Words
 from sfpu_lint.hardware.semantics import apply
 from sfpu_lint.hardware.target import Target
-from sfpu_lint.hardware.words import SIGN
+from sfpu_lint.hardware.words import ONE, SIGN
 
 MAX_CHANGES = 32
 _OTHER = {Op.MIN: Op.MAX, Op.MAX: Op.MIN}
@@ -42,8 +43,13 @@ def _changeable(graph: Graph) -> Iterator[tuple[Kind, Node]]:
             yield "branch", node
         elif node.op in _OTHER:
             yield "extremum", node
-        elif node.op is Op.ISUB or (node.op in (Op.FADD, Op.FMAD) and any(arg.op is Op.NEG for arg in node.args)):
+        elif node.op is Op.ISUB or (node.op in (Op.FADD, Op.FMAD) and any(map(_negates, node.args))):
             yield "operands", node
+
+
+def _negates(operand: Node) -> bool:
+    """Wormhole subtracts by multiplying with -1."""
+    return operand.op is Op.NEG or constant(operand) == SIGN | ONE
 
 
 def right_after(

@@ -46,12 +46,19 @@ class Specification(msgspec.Struct, frozen=True, forbid_unknown_fields=True, eq=
     def result_kind(self) -> Kind:
         return self.writes or self.reads
 
-    def library_call(self, library: Literal["ttnn", "torch"]) -> str:
-        """Python, in terms of the operands' and parameters' names. A bare name is given all of them, in order."""
+    def library_call(self, library: Literal["ttnn", "torch"], code: Mapping[str, str]) -> str:
+        """Python, given that for each operand and parameter. A bare function name gets all of them, in order."""
         call: str = getattr(self, library)
         if _DOTTED.fullmatch(call):
             call = f"{call}({', '.join((*self.operands, *self.parameters))})"
-        return call and f"{library}.{ast.unparse(formulas.parsed(call))}"
+        node = formulas.parsed(call)
+        assert isinstance(node, ast.Call)
+
+        def written(argument: ast.expr) -> str:
+            return code[argument.id] if isinstance(argument, ast.Name) else ast.unparse(argument)
+
+        arguments = [*map(written, node.args), *(f"{it.arg}={written(it.value)}" for it in node.keywords)]
+        return f"{library}.{ast.unparse(node.func)}({', '.join(arguments)})"
 
 
 def specification(name: str, table: Mapping[str, Any]) -> Specification:
