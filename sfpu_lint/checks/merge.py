@@ -26,7 +26,9 @@ def merged(report: Report, across_architectures: bool = True) -> Report:
     findings = [it for it in report.findings if not (it.unless_proved and _place(it, it.archs[0]) in disproved)]
     findings = _absorbed(best_of_each_line(findings))
     return Report(
-        findings=sorted(_across_architectures(findings) if across_architectures else findings, key=lambda it: (it.span, it.rule)),
+        findings=sorted(
+            _across_architectures(findings) if across_architectures else findings, key=lambda it: (it.span, it.rule)
+        ),
         entries=[entries[key] for key in sorted(entries)],
         sites=sites,
         comparisons=sorted(set(report.comparisons), key=lambda it: (it.name, it.paths, it.archs)),

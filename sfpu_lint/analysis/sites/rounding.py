@@ -54,7 +54,8 @@ def roundings(graph: Graph) -> list[Rounding]:
         for factors, addend in splits:
             magic = constant(addend)
             if (
-                magic and is_magic(magic)
+                magic
+                and is_magic(magic)
                 and not any(_bare(factor) in found for factor in factors)
                 and None in map(constant, factors)
             ):

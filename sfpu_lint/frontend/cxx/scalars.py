@@ -122,7 +122,13 @@ def convert(value: Any, to: Scalar) -> Any:
         converted.integer = value
         return converted
     if to.real:
-        return value if isinstance(value, ExactNan | Converted) else to_float(from_float(value)) if to is FLOAT else float(value)
+        return (
+            value
+            if isinstance(value, ExactNan | Converted)
+            else to_float(from_float(value))
+            if to is FLOAT
+            else float(value)
+        )
     if to is BOOL:
         return int(value != 0)
     if isinstance(value, float):
@@ -138,7 +144,9 @@ def bit_cast(value: Any, source: Scalar, to: Scalar) -> Any:
         return value
     if type(value) is Runtime:
         same_width = source.bits == to.bits
-        formula = f"__builtin_bit_cast({to.name}, {bits_formula(value)})" if same_width else f"({to.name}){value.formula}"
+        formula = (
+            f"__builtin_bit_cast({to.name}, {bits_formula(value)})" if same_width else f"({to.name}){value.formula}"
+        )
         return derived(bit_cast(value.value, source, to), formula)
     if source.real:
         value = word_of(value) if source is FLOAT else int.from_bytes(struct.pack("<d", value), "little")
