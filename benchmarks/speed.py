@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py TREE [--clang-tidy PROGRAM] [--jobs N] [--only PART...]
 
-clang-tidy gets sfpu-lint's own declarations and prelude, without which it could not parse the kernels at all. It gets no
-generated calls, so it instantiates none of their templates: the comparison errs in its favour.
+clang-tidy gets sfpu-lint's own declarations and prelude, without which it could not parse the kernels at all. It gets
+no generated calls, so it instantiates none of their templates: the comparison errs in its favour.
 """
 
 import argparse

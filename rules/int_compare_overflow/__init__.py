@@ -49,11 +49,10 @@ def _hazards(subject: Subject) -> Iterator[Hazard]:
                     *node.args,
                     unsigned=node.attr[1] == "unsigned" or (unsigned_data and _is_data(node)),
                 )
-        elif (
-            node.op is Op.TEST and node.attr not in EQUALITIES and node.args[0].op is Op.ISUB and _is_data(node.args[0])
-        ):
-            if subject.graph.users(node.args[0]) == [node]:
-                yield _hazard(node, node.attr, *node.args[0].args, unsigned=unsigned_data)
+        elif node.op is Op.TEST and node.attr not in EQUALITIES:
+            difference = node.args[0]
+            if difference.op is Op.ISUB and _is_data(difference) and subject.graph.users(difference) == [node]:
+                yield _hazard(node, node.attr, *difference.args, unsigned=unsigned_data)
 
 
 def _is_data(node: Node) -> bool:

@@ -20,7 +20,7 @@ def band(fails: Callable[[Inputs], Mask], witness: dict[int, int], tile: int, fo
     dropped = _DROPPED_BITS.get(format, 0)
     last_place = (0xFFFF if format == "uint16" else MASK) >> dropped
 
-    def word_at(places: np.ndarray) -> np.ndarray:  # type: ignore[type-arg]
+    def word_at(places: np.ndarray) -> np.ndarray:
         x = (places << dropped).astype(np.uint32)
         return x if unsigned else x ^ SIGN if two_complement else ranked(x) >> dropped << dropped
 

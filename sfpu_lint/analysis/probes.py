@@ -8,7 +8,7 @@ import numpy as np
 from sfpu_lint.graph import Graph, Op
 from sfpu_lint.graph.ops import COMPARISONS
 from sfpu_lint.hardware.formats import FLOATS
-from sfpu_lint.hardware.lanes import Mask, Words, exponent, nearest_words, words
+from sfpu_lint.hardware.lanes import Lanes, Mask, Words, exponent, nearest_words, words
 from sfpu_lint.hardware.words import HIDDEN_BIT, INFINITY, LARGEST, MAGNITUDE, ONE, QUIET_NAN, SIGN
 
 SPECIALS = (0, ONE, INFINITY, QUIET_NAN, LARGEST, HIDDEN_BIT)
@@ -99,7 +99,7 @@ def thresholds(graph: Graph) -> Words:
     )
 
 
-def representable(x: Words, format: str) -> Words:
+def representable(x: Lanes, format: str) -> Words:
     x = x & np.uint32(_KEPT_BITS.get(format, 0xFFFFFFFF))
     return x[(x & MAGNITUDE == 0) | ((exponent(x) > 112) & (exponent(x) < 143))] if format == "fp16" else x
 
@@ -123,15 +123,15 @@ def _line(format: str) -> Words:
     if format not in FLOATS:
         return np.concatenate([_pool(format), patterns[:300], 0 - patterns[:300], _scattered(format, 0, 4096)])
     extra = [_pool(format), _scattered(format, 0, 8192)] if format != "bf16" else []
-    return np.concatenate([representable(patterns << 16, format), *extra])
+    return np.concatenate([representable(patterns << np.uint32(16), format), *extra])
 
 
 @cache
 def _pool(format: str) -> Words:
     if format in FLOATS:
         binades = words(*_BINADES, *_TOP_BINADES) << 23
-        values = [words(*SPECIALS), nearest_words(np.array(_ORDINARY)), binades, binades | 0x2AAAAB]
-        return np.unique(representable(_both_signs(np.concatenate(values)), format))
+        magnitudes = [words(*SPECIALS), nearest_words(np.array(_ORDINARY)), binades, binades | 0x2AAAAB]
+        return np.unique(representable(_both_signs(np.concatenate(magnitudes)), format))
     powers = np.uint32(1) << np.arange(32, dtype=np.uint32)
     values = np.concatenate([powers, powers - 1, powers[1::2] + 1, words(5, 6, 10, 12, 33, 100, 1000, 12345, 10**9)])
     return np.unique(

@@ -26,7 +26,7 @@ def twin_result(graph: Graph, target: Target, inputs: Inputs, base: Values, twin
         if node in twin:
             values[node] = twin[node](values)
             changed.add(node)
-    return spread(values[graph.output], inputs)  # type: ignore[no-any-return]
+    return spread(values[graph.output], inputs)
 
 
 def restricted(values: Mapping[Node, Lanes] | Inputs, lanes: Mask) -> dict:  # type: ignore[type-arg]

@@ -71,7 +71,7 @@ def widened(graph: Graph, target: Target, inputs: Inputs, only: Container[Node] 
                 ],
             )
         elif carried and node.op in (Op.FCMP, Op.FCMP_ZERO):
-            a, b = [*map(real, node.args), 0.0][:2]
+            a, b = real(node.args[0]), real(node.args[1]) if node.op is Op.FCMP else np.zeros(1)
             values[node] = np.where(
                 (_outside(a) | _outside(b)) & ~np.isnan(a - b), HOLDS[node.attr](a, b), values[node]
             )
@@ -93,7 +93,7 @@ def _compute(node: Node, target: Target, operands: list[Reals]) -> tuple[Reals, 
 
 def _carry(node: Node, values: Values, operands: list[Lanes]) -> Reals:
     if node.op is Op.SELECT:
-        return np.where(*operands)
+        return np.asarray(np.where(*operands))
     if node.op in (Op.MIN, Op.MAX):
         chosen = (np.minimum if node.op is Op.MIN else np.maximum)(*operands)
         return np.where(np.isnan(chosen), reals(values[node]), chosen)

@@ -56,11 +56,11 @@ def contrast(first: Subject, second: Subject) -> Contrast:
         return Contrast(first, second, "unknown", partial)
     if _names(first, second)[_graph(first, second).output] == _names(second, first)[_graph(second, first).output]:
         return Contrast(first, second, "equivalent")
-    if a.inputs.keys() != b.inputs.keys() or not all(
-        map(_alike, (*a.inputs.values(), a.output_format), (*b.inputs.values(), b.output_format))
-    ):
-        if not (a.inputs.keys() < b.inputs.keys() or b.inputs.keys() < a.inputs.keys()):
-            return Contrast(first, second, "unknown", "they take or give different formats")
+    # A copy may ignore an operand that the other reads.
+    nested = a.inputs.keys() <= b.inputs.keys() or b.inputs.keys() <= a.inputs.keys()
+    shared = [(a.inputs[tile], b.inputs[tile]) for tile in a.inputs.keys() & b.inputs.keys()]
+    if not nested or not all(_alike(*formats) for formats in (*shared, (a.output_format, b.output_format))):
+        return Contrast(first, second, "unknown", "they take or give different formats")
     found = _probed(first, second)
     if found.verdict == "diverges" and _INTEGERS & {*a.inputs.values(), a.output_format}:
         # Nothing in Dst says which representation its integers have.
@@ -151,7 +151,7 @@ def _alike(a: str, b: str) -> bool:
 
 
 def _counts(inputs: Inputs, formats: dict[int, str]) -> Mask:
-    """Flushed subnormals are never findings, nor NaN and -0 in a 16-bit Dst, nor the one integer that a format lacks."""
+    """Never findings: flushed subnormals, NaN and -0 in a 16-bit Dst, and the one integer that a format lacks."""
     mask = np.ones(max(map(len, inputs.values()), default=1), bool)
     for tile, x in inputs.items():
         if formats[tile] in FLOATS:

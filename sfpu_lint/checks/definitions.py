@@ -104,7 +104,7 @@ def _hazard_findings(subject: Subject) -> list[tuple[Finding, set[tuple[str, int
         found = [it for hook in hooks for it in hook(subject) if isinstance(it, Finding) and it.witness]
         subject.notes["explaining"] = False
         subject.notes["hazard findings"] = [(it, lines) for it in found if (lines := _blamed_lines(subject, it))]
-    return subject.notes["hazard findings"]  # type: ignore[no-any-return]
+    return subject.notes["hazard findings"]
 
 
 def _blamed_lines(subject: Subject, finding: Finding) -> set[tuple[str, int]]:

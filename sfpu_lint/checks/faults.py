@@ -50,7 +50,7 @@ def faults(subject: Subject) -> list[Fault]:
         kernel, reference = subject.kernel, subject.reference
         judgeable = subject.is_determined and kernel.ordinary and not kernel.configuration.approximate
         subject.notes["faults"] = list(_faults(subject, reference)) if reference and judgeable else []
-    return subject.notes["faults"]  # type: ignore[no-any-return]
+    return subject.notes["faults"]
 
 
 def wrong(subject: Subject, kind: Kind, inputs: Inputs, output: Words) -> Mask:

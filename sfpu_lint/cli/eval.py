@@ -83,7 +83,7 @@ def _read(path: str) -> list[tuple[str, list[str]]]:
     except csv.Error as error:
         raise SfpuLintError(f"{path}: {error}") from None
     header = [name.strip().lower() for name in rows[0][1]] if rows else []
-    columns = []
+    columns: list[int] = []
     while f"in{len(columns)}" in header:
         columns.append(header.index(f"in{len(columns)}"))
     if not columns:

@@ -82,10 +82,11 @@ class Parsed:
         ends_the_parse = error.message.startswith("bracket nesting level exceeded")
         if ends_the_parse or missing_header(error) or around is None or around.kind == Kind.NAMESPACE:
             self.fatal = self.fatal or error
-        elif around.is_invalid or around.kind not in FUNCTIONS:
+        elif (
+            around.has_global_storage if around.kind == Kind.VAR else around.is_invalid or around.kind not in FUNCTIONS
+        ):
             # Statements that use an invalid declaration vanish without a further error.
-            if around.kind != Kind.VAR or around.has_global_storage:
-                self._invalid_names[around.spelling] = error
+            self._invalid_names[around.spelling] = error
 
     @property
     def files(self) -> list[str]:

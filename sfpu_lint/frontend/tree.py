@@ -77,7 +77,7 @@ def tree_at(folder: Path) -> Tree | None:
             if (metal / "hw/ckernels").is_dir():
                 return Tree(metal, llk or metal / "tt-llk", _sfpi_version(metal))
     llk = next((above for above in (folder, *folder.parents) if any(above.glob("tt_llk_*/common/inc"))), None)
-    return llk and Tree(None, llk, _sfpi_version(llk / "tests"))
+    return Tree(None, llk, _sfpi_version(llk / "tests")) if llk else None
 
 
 def supplied_tree(include_dirs: Iterable[str]) -> Tree | None:

@@ -111,7 +111,7 @@ class Compiled:
     def __call__(self, *operands: Words) -> Lanes:
         count = max(map(len, operands)) if all(map(len, operands)) else 0
         padded = [np.ascontiguousarray(x) if len(x) >= WIDTH else _padded(x) for x in operands]
-        result = np.empty(max(count, WIDTH), self._result_type)
+        result: Lanes = np.empty(max(count, WIDTH), self._result_type)
         places = [part for x in padded for part in (x.ctypes.data, len(x) > WIDTH)]
         self._run(len(result), result.ctypes.data, *places)
         return result[:count]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from sfpu_lint.analysis.evaluate import Inputs
 from sfpu_lint.hardware.formats import FLOATS
-from sfpu_lint.hardware.lanes import Words, is_finite, rank, ranked
+from sfpu_lint.hardware.lanes import Lanes, Words, is_finite, rank, ranked
 from sfpu_lint.hardware.words import SIGN
 from sfpu_lint.oracle.reference import Reference, decoded, encoded
 from sfpu_lint.oracle.verdicts import ulps
@@ -15,15 +15,15 @@ Point = tuple[float, float | None]
 _BIN_BITS = 25
 
 
-def places(x: Words, format: str) -> Words:
+def places(x: Words, format: str) -> Lanes:
     """Each word's position when all are sorted by value."""
-    return x if format == "uint32" else x ^ SIGN if format == "int32" else rank(x)  # type: ignore[no-any-return]
+    return x if format == "uint32" else x ^ SIGN if format == "int32" else rank(x)
 
 
 def at_places(positions: Words, format: str) -> Words:
     if format in ("uint32", "int32"):
         return places(positions, format)
-    return ranked(positions)  # type: ignore[no-any-return]
+    return ranked(positions)
 
 
 def point(word: int, error: float, format: str) -> Point:

@@ -141,5 +141,5 @@ def encoded(values: Reals, format: str) -> Words:
     x = nearest_words(values)
     x[x & MAGNITUDE > INFINITY] = QUIET_NAN
     if dropped := DROPPED_BITS.get(format):
-        x = (x + ((1 << dropped - 1) - 1) + (x >> dropped & 1)) >> dropped << dropped
+        return ((x + ((1 << dropped - 1) - 1) + (x >> dropped & 1)) >> dropped << dropped).astype(np.uint32, copy=False)
     return x

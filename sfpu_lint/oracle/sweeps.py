@@ -105,7 +105,7 @@ def _record(sweep: Sweep, reference: Reference, inputs: Inputs, output: Words, e
         return
     steps, at = ulps(output, expected, reference.output_format), places(x, format)
 
-    def worst_of(lanes: slice | Words, among: Reals) -> Sample:
+    def worst_of(lanes: slice | np.ndarray, among: Reals) -> Sample:
         lane = np.arange(len(x))[lanes][among[lanes].argmax()]
         return Sample(float(among[lane]), int(x[lane]), int(output[lane]), int(expected[lane]))
 

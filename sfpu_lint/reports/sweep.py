@@ -65,13 +65,11 @@ def _ranges(errors: Errors, format: str) -> list[Range]:
         runs = [list(run) for _, run in itertools.groupby(sorted(errors.worst), size)]
         if len(runs) <= 2 * MAX_BANDS:
             break
-    return [
-        Range(
-            *at_places(words(run[0] * BINADE, (run[-1] + 1) * BINADE - 1), format).tolist(),
-            max((errors.worst[binade] for binade in run), key=lambda it: it.ulps),
-        )
-        for run in runs
-    ]
+    ranges = []
+    for run in runs:
+        first, last = at_places(words(run[0] * BINADE, (run[-1] + 1) * BINADE - 1), format).tolist()
+        ranges.append(Range(first, last, max((errors.worst[binade] for binade in run), key=lambda it: it.ulps)))
+    return ranges
 
 
 def _curve(errors: Errors, format: str) -> list[Point]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from sfpu_lint.checks.contrast import VERDICTS
-from sfpu_lint.checks.copies import Copy, matched
+from sfpu_lint.checks.copies import Copy, Side, matched
 from sfpu_lint.checks.findings import Comparison, Finding, Problem, Report
 from sfpu_lint.checks.pairs import Pair
 from sfpu_lint.checks.registry import run_hooks
@@ -107,7 +107,7 @@ def _copies(jobs: Sequence[Job], options: Options, report: Report, files: list[s
     return found
 
 
-def _named(groups: Iterable[dict[object, Copy]]) -> Iterator[tuple[str, dict[object, Copy]]]:
+def _named(groups: Iterable[dict[Side, Copy]]) -> Iterator[tuple[str, dict[Side, Copy]]]:
     """An entry point that serves several operations gets each one's name added."""
     firsts = [(next(iter(group.values())), group) for group in groups]
     shared = Counter(copy.span.function for copy, _ in firsts)

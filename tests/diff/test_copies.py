@@ -61,7 +61,8 @@ def test_names_files_and_helpers_do_not_matter(lint, tmp_path):
 
 
 def test_parameters_may_be_in_another_order(lint, tmp_path):
-    code = "template <{}> void line({}) {{ vFloat x = dst_reg[0]; x = x * slope + offset; if (A) x = -x; if (B) x = abs(x); dst_reg[0] = x; }}"
+    code = """template <{}> void line({}) {{
+        vFloat x = dst_reg[0]; x = x * slope + offset; if (A) x = -x; if (B) x = abs(x); dst_reg[0] = x; }}"""
     write(
         tmp_path,
         code.format("bool A, bool B", "float slope, float offset"),
@@ -144,7 +145,7 @@ def mutants():
 
 @pytest.mark.parametrize("arch", ARCHS)
 def test_no_mutant_that_changes_a_result_is_equivalent(tmp_path, arch):
-    """The judge is evaluation of the original and the mutant on one architecture, on inputs that the diff does not use."""
+    """The judge evaluates the original and the mutant on one architecture, on inputs that the diff does not use."""
     dense = np.random.default_rng(11).integers(0, 1 << 32, 1 << 18, dtype=np.uint32)
     missed, total = 0, 0
     for mutant in mutants():

@@ -14,7 +14,8 @@ def lower(tmp_path):
     def load(body, above="", arch="blackhole"):
         path = tmp_path / "kernel.h"
         path.write_text(
-            f'#include "sfpi.h"\nusing namespace sfpi;\n{above}\ninline void run() {{\nvFloat x = dst_reg[0];\n{body}\n}}\n'
+            f'#include "sfpi.h"\nusing namespace sfpi;\n{above}\n'
+            f"inline void run() {{\nvFloat x = dst_reg[0];\n{body}\n}}\n"
         )
         return load_kernel(str(path), "run()", "", True, Options(archs=(arch,)))
 

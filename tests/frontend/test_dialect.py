@@ -76,7 +76,8 @@ def test_fusion(lower, arch, body, fused):
     ],
 )
 def test_result_types_keep_their_signedness(run, expression, type):
-    above = f"extern vMag m; extern vInt i; extern vUInt u; constexpr float SAME = std::is_same_v<decltype({expression}), {type}>;"
+    above = "extern vMag m; extern vInt i; extern vUInt u;"
+    above += f"constexpr float SAME = std::is_same_v<decltype({expression}), {type}>;"
     assert run("dst_reg[0] = x + SAME;", [0], above=above) == [1]
 
 

@@ -12,7 +12,8 @@ CASES = {
         8,
     ),
     "table": (
-        "constexpr float T[] = {1, 2, 4}; float tail(const float* p) { float s = 0; for (int i = 0; i < 2; ++i) s += p[i]; return s; }",
+        "constexpr float T[] = {1, 2, 4};"
+        "float tail(const float* p) { float s = 0; for (int i = 0; i < 2; ++i) s += p[i]; return s; }",
         "x + tail(&T[1])",
         8,
     ),
@@ -30,7 +31,8 @@ CASES = {
     ),
     "lambda": ("", "[k = 0, &x](auto y) { return x * y; }(4.0f)", 8),
     "switch": (
-        "float pick(int n) { float r = 0; switch (n) { case 1: r += 1; case 2: r += 5; break; default: r = 9; } return r; }",
+        "float pick(int n) { float r = 0;"
+        "switch (n) { case 1: r += 1; case 2: r += 5; break; default: r = 9; } return r; }",
         "x + pick(1)",
         8,
     ),
@@ -47,7 +49,8 @@ CASES = {
     "wrapping": ("float low(uint8_t n) { n += 250; return n; }", "x + low(12)", 8),
     "truncating division": ("float half(int n) { return n / 2; }", "x - half(-13)", 8),
     "out parameter": (
-        "void twice(vFloat x, vFloat& y) { y = x + x; } vFloat go(vFloat x) { vFloat y; twice(x, y); twice(y, y); return y; }",
+        "void twice(vFloat x, vFloat& y) { y = x + x; }"
+        "vFloat go(vFloat x) { vFloat y; twice(x, y); twice(y, y); return y; }",
         "go(x)",
         8,
     ),

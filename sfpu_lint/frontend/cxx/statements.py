@@ -151,7 +151,7 @@ def _if(scope: Function, cursor: Cursor) -> Code:
     if len(children) > 3:
         raise not_understood(cursor, "an `if` with an initialiser")
     holds = folded(children[0]) or condition(scope, children[0])
-    then, otherwise = [*(statement(scope, arm) for arm in children[1:]), lambda _: None, lambda _: None][:2]
+    then, otherwise = [*(statement(scope, arm) for arm in children[1:]), _sequence([]), _sequence([])][:2]
 
     def branch(frame: Frame) -> Any:
         return then(frame) if holds(frame) else otherwise(frame)
@@ -194,7 +194,11 @@ def _loop(scope: Function, turns: Callable[[Frame], Iterator[None]], cursor: Cur
             if jump is BREAK or jump is RETURN:
                 return None if jump is BREAK else jump
             if mark and contained and host.repeats(mark):
-                host.skip(mark, len([program.spend() for _ in remaining]))
+                skipped = 0
+                for _ in remaining:
+                    program.spend()
+                    skipped += 1
+                host.skip(mark, skipped)
         return None
 
     return loop

@@ -5,6 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+# Who says that some inits go with a call: the code that calls both, their names, or nobody.
+Pairing = Literal["caller", "name", "guess"]
+
 
 class Call(Struct, frozen=True):
     function: str  # qualified, with its template arguments
@@ -23,8 +26,7 @@ class Configuration(Struct, frozen=True):
     call: Call
     inits: tuple[Call, ...] = ()
     parameters: tuple[tuple[str, str], ...] = ()  # the name and C++ type of p0, p1, ...
-    # Who says that these inits go with this call: the code that calls both, their names, or nobody.
-    pairing: Literal["caller", "name", "guess"] = "caller"
+    pairing: Pairing = "caller"
     dst_32bit: bool | None = None  # None where nothing says; then 32 bits are assumed
     approximate: bool = False
     operation: str = ""  # the compute API function that makes this call, with its template arguments

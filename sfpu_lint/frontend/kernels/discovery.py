@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator, Sequence
 from msgspec.structs import replace
 
 from sfpu_lint.frontend import text
-from sfpu_lint.frontend.kernels.configuration import Call, Configuration
+from sfpu_lint.frontend.kernels.configuration import Call, Configuration, Pairing
 from sfpu_lint.frontend.kernels.recorder import SFPU_CODE, Recorder
 from sfpu_lint.frontend.kernels.survey import nearest_init
 from sfpu_lint.frontend.kernels.templates import APPROXIMATE, WIDE_DST, Prototype, combinations, matching, prototype
@@ -148,6 +148,6 @@ def _configurations(function: Prototype, inits: list[Prototype]) -> Iterator[Con
                     and len(choices) == 1
                     and (not is_vendor_kernel(init.path) or _namesakes(function, init))
                 )
-                pairing = "name" if named else "guess"
+                pairing: Pairing = "name" if named else "guess"
                 yield Configuration(call, (before,), tuple(joint), pairing, wide, approximate)
         yield Configuration(call, (), tuple(parameters), "guess", wide, approximate)

@@ -1,5 +1,6 @@
 """Compiles generated calls of a file's entry points, and runs them to graphs."""
 
+import contextlib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -114,15 +115,11 @@ class Drivers:
         key = f"{configuration.call}{[init.arguments for init in configuration.inits if init.arguments]}{types}"
         if key not in self._kinds:
             lane = None
-            try:
-                lane = (
-                    self._run(configuration, driver, [1.0 if type == "float" else 1 for type in types])
-                    if _has_parameters(configuration)
-                    else None
-                )
-            except UnsupportedError:
-                pass  # What was seen until then still tells, and the real run reports the error.
-            on_floats = bool(lane) and all(
+            if _has_parameters(configuration):
+                # What was seen until an error still tells, and the real run reports it.
+                with contextlib.suppress(UnsupportedError):
+                    lane = self._run(configuration, driver, [1.0 if type == "float" else 1 for type in types])
+            on_floats = lane is not None and all(
                 format in FLOATS for format in (*lane.input_formats.values(), lane.output_format)
             )
             roles = self.host.lowering.roles if _has_parameters(configuration) else {}
@@ -178,7 +175,7 @@ class Drivers:
     def _init_span(self, configuration: Configuration) -> Span | None:
         name = configuration.inits[-1].name if configuration.inits else None
         init = next((it for it in self.host.program.functions.values() if it.name == name and it.ran), None)
-        return init and init.span([init.cursor, *init.cursor.children[-1].children][-1])
+        return init.span([init.cursor, *init.cursor.children[-1].children][-1]) if init else None
 
 
 def _has_parameters(configuration: Configuration) -> bool:

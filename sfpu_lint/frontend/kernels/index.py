@@ -79,7 +79,7 @@ class Index:
         return {name for other in others for name in own & text.words(self.code(other)) - self.procedures(other)}
 
     def clients(self, path: str) -> list[str]:
-        """The other kernel headers through which this one's code is reached, if it has no entry point of its own for it."""
+        """The other kernel headers through which this one's code is reached where it has no entry point for it."""
         if not is_vendor_kernel(path):
             return []
         names = {name for name in self.procedures(path) if "init" not in name}

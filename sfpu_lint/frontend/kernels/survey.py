@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sfpu_lint.frontend import text
 from sfpu_lint.frontend.cxx.scalars import Runtime
-from sfpu_lint.frontend.kernels.configuration import Call, Configuration, substituted
+from sfpu_lint.frontend.kernels.configuration import Call, Configuration, Pairing, substituted
 from sfpu_lint.frontend.kernels.recorder import Recorder
 from sfpu_lint.frontend.kernels.templates import APPROXIMATE, Prototype, combinations, matching, prototype
 from sfpu_lint.frontend.parser import DRIVER, Environment, Parsed, include_line, parser_for
@@ -134,7 +134,7 @@ def _configurations(
         inits = [Call(it.function, it.path, tuple(substituted(x, renamed) for x in it.arguments)) for it in calls[init]]
     explicit = {name: value for name, value in use.template if value not in _BUILD_CONSTANTS}
     approximate = approximate or any(value == "true" and APPROXIMATE.search(name) for name, value in explicit.items())
-    kernels = {}
+    kernels: dict[str, tuple[Call, tuple[Call, ...]]] = {}
     for call in calls.get(use, ()):
         if _INIT.search(call.name):
             inits.append(call)
@@ -142,7 +142,7 @@ def _configurations(
             kernels.setdefault(call.function, (call, tuple(inits)))
     operation = _operation(use, explicit)
     for call, before in kernels.values():
-        pairing = "caller" if init in calls else "guess"
+        pairing: Pairing = "caller" if init in calls else "guess"
         yield Configuration(
             call, before, tuple(parameters), pairing, dst_32bit, approximate, operation if len(kernels) == 1 else ""
         )

@@ -117,7 +117,9 @@ class TranslationUnit:
 
 
 def _unsaved(overlay: Mapping[str, bytes]) -> Array[_UnsavedFile]:
-    return (_UnsavedFile * len(overlay))(*((os.fsencode(path), data, len(data)) for path, data in overlay.items()))
+    return (_UnsavedFile * len(overlay))(
+        *(_UnsavedFile(os.fsencode(path), data, len(data)) for path, data in overlay.items())
+    )
 
 
 def _members(diagnostics: int | None) -> list[int]:

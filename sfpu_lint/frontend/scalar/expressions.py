@@ -176,7 +176,7 @@ def _dependent(m: Machine, cursor: Cursor) -> Blob:
     if key not in m.globals:
         m.globals[key] = Cell(m.not_understood(cursor, f"'{last_name(cursor)}'"))
         m.routine.gaps.pop()
-    return m.globals[key].value  # type: ignore[no-any-return]
+    return m.globals[key].value
 
 
 @lowers(PLACES, Kind.MEMBER_EXPR)

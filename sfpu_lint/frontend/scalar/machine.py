@@ -156,7 +156,7 @@ class Machine(Builder):
     def example(self, predicate: Node) -> bool | None:
         """Its truth for the first thread, where that is all that it depends on."""
         if predicate.op in (Op.BOOL, Op.CHOICE):
-            return predicate.attr  # type: ignore[no-any-return]
+            return predicate.attr
         if predicate.op is not Op.FCMP and predicate not in self._examples:
             parts, decisive = [self.example(part) for part in predicate.args], predicate.op is Op.EITHER
             if predicate.op is Op.UNLESS:
@@ -182,7 +182,7 @@ class Machine(Builder):
             return value.node or (self.node(Op.INPUT, attr=count) if value.certainty else self.number(value.example))
         if isinstance(value, Blob):
             source = Source(value.name, "array" if value.is_element else "scalar")
-            return self._view(value, "real", lambda: self.node(Op.INPUT, attr=source))  # type: ignore[no-any-return]
+            return self._view(value, "real", lambda: self.node(Op.INPUT, attr=source))
         if isinstance(value, Record) and (value.fields or value.rest is not None):
             return self.real(next(iter(value.fields.values())).value if value.fields else value.rest)
         why = "a value that was never set, or is no number, is read"
@@ -198,12 +198,12 @@ class Machine(Builder):
             return Int(int(self.example(value) is not False), Certainty.SIZE, value, self.real(value))
         if isinstance(value, Blob) and value.is_element:
             # Integer data that a kernel tests is most often a mask of zeros and ones.
-            return self._view(value, "int", lambda: self.integer(self.truth(value))._replace(example=0))  # type: ignore[no-any-return]
+            return self._view(value, "int", lambda: self.integer(self.truth(value))._replace(example=0))
         return Int(ORDINARY_SIZE, Certainty.SIZE, value if isinstance(value, Blob | Node) else object())
 
     def truth(self, value: Any) -> Node:
         if is_predicate(value):
-            return value  # type: ignore[no-any-return]
+            return value
         if isinstance(value, Node) or (isinstance(value, Int) and value.node):
             return self.node(Op.FCMP, self.real(value), self.number(0), attr="!=")
         if isinstance(value, Int):
@@ -216,7 +216,7 @@ class Machine(Builder):
             return self.false if value.target is None else value.is_set or self.true
         if isinstance(value, Blob):
             data = [self.node(Op.INPUT, attr=Source(value.name, "array"))] * value.is_element
-            return self._view(value, "truth", lambda: self.node(Op.CHOICE, *data))  # type: ignore[no-any-return]
+            return self._view(value, "truth", lambda: self.node(Op.CHOICE, *data))
         return self.node(Op.CHOICE)
 
     def pointer(self, value: Any) -> Pointer:
@@ -228,7 +228,7 @@ class Machine(Builder):
         if "pointer" not in blob.views:
             buffer = Buffer(Blob(blob.name, True, blob.is_external), is_external=blob.is_external)
             blob.views["pointer"] = Pointer(buffer, is_set=blob.views.setdefault("truth", self.node(Op.CHOICE)))
-        return blob.views["pointer"]  # type: ignore[no-any-return]
+        return blob.views["pointer"]
 
     def typed(self, value: Any, shape: str) -> Any:
         """Settles what a value from outside is, once a type says so."""
@@ -275,7 +275,7 @@ class Machine(Builder):
                 record.fields[name] = Cell(part, record.scope, rest.is_external)
             else:
                 record.fields[name] = Cell(rest, record.scope)
-        return record.fields[name]  # type: ignore[no-any-return]
+        return record.fields[name]
 
     def store(self, place: Place, value: Any) -> None:
         old = place.value

@@ -37,7 +37,7 @@ def class_of(m: Machine, reference: Cursor) -> Cursor | None:
     """The class that a type's name, or a template parameter that was bound to one, refers to."""
     named = reference.referenced if reference.kind in (Kind.TYPE_REF, Kind.TEMPLATE_REF) else None
     if named and (bound := m.frame.variables.get(named.identity)):
-        return bound.value.declaration  # type: ignore[no-any-return]
+        return bound.value.declaration
     if named and named.kind not in CLASSES:
         named = named.type.canonical.declaration
     return named if named and named.kind in CLASSES else None

@@ -14,7 +14,7 @@ from sfpu_lint.hardware.target import Target
 
 
 class Register(NamedTuple):
-    index: int
+    number: int
 
 
 class Lowering:
@@ -45,9 +45,9 @@ class Lowering:
     def vector(self, operand: Any) -> Node:
         """A vector, a register or a scalar, as the active lanes see it."""
         if type(operand) is Register:
-            self.unread.pop(operand.index, None)
-            self.registers_read.add(operand.index)
-            operand = self.machine.read(operand.index)
+            self.unread.pop(operand.number, None)
+            self.registers_read.add(operand.number)
+            operand = self.machine.read(operand.number)
         if type(operand) is Node:
             return visible(operand, self.machine.active)
         if operand is None:

@@ -134,10 +134,10 @@ def _register(_: Lowering, __: Signature, ___: None, index: Any) -> Register:
 @lowers("convert", owners=REGISTERS)
 def _read_register(on: Lowering, _: Signature, register: Register) -> Node:
     on.pipeline.drain()
-    value = on.machine.read(register.index)
-    on.unread.pop(register.index, None)
-    on.registers_read.add(register.index)
-    if value.op is Op.CONST and register.index not in FIRMWARE_CONSTANTS:
+    value = on.machine.read(register.number)
+    on.unread.pop(register.number, None)
+    on.registers_read.add(register.number)
+    if value.op is Op.CONST and register.number not in FIRMWARE_CONSTANTS:
         value = Node(Op.CONST, attr=value.attr, origin=on.build.origin)
         on.hidden.add(value)
     return value
@@ -146,7 +146,7 @@ def _read_register(on: Lowering, _: Signature, register: Register) -> Node:
 @lowers("operator=", owners=REGISTERS)
 def _write_register(on: Lowering, _: object, register: Register, value: Any) -> None:
     on.pipeline.drain()
-    index, value, span = register.index, on.vector(value), on.build.origin.span
+    index, value, span = register.number, on.vector(value), on.build.origin.span
     if index in on.unread and on.machine.read(index).attr != value.attr and on.unread[index].function != span.function:
         on.clobbered[index] = (PROGRAMMABLE[index], on.unread[index], span)
     if index in PROGRAMMABLE:

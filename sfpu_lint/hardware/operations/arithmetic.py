@@ -142,7 +142,7 @@ def _enclosure(target: Target, a: Range, b: Range, c: Range, shortened: bool) ->
     numbers = between_ranks(np.where((first == 0) & minus_zero, -1, rank_of(first)), rank_of(last))
     nans = NANS if target.arch == WORMHOLE else point(QUIET_NAN)
     all_numbers = a.present[::2].any(axis=0) & b.present[::2].any(axis=0) & c.present[::2].any(axis=0)
-    return numbers.only(all_numbers) | nans.only(invalid | a.may_be_nan | b.may_be_nan | c.may_be_nan)
+    return numbers.only(np.asarray(all_numbers)) | nans.only(invalid | a.may_be_nan | b.may_be_nan | c.may_be_nan)
 
 
 def _products(a: Range, b: Range) -> tuple[Reals, Reals, Mask]:
