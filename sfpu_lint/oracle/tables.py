@@ -8,6 +8,7 @@ import numpy as np
 from sfpu_lint.analysis.differences import MATERIAL
 from sfpu_lint.analysis.evaluate import Inputs
 from sfpu_lint.hardware.formats import FLOATS
+from sfpu_lint.hardware.lanes import Mask, Words
 from sfpu_lint.hardware.words import SIGN
 from sfpu_lint.oracle import cases
 from sfpu_lint.oracle.programs import Program
@@ -45,11 +46,21 @@ def table(programs: Sequence[Program]) -> list[Row]:
     return list({row.inputs: row for row in rows}.values())
 
 
+def _excused(program: Program, inputs: Inputs, output: Words) -> Mask:
+    """-0 is no excuse for a cell that is just as wrong at +0."""
+    reference = program.reference
+    positive = {tile: np.where((x == SIGN) & (reference.formats[tile] in FLOATS), 0, x) for tile, x in inputs.items()}
+    there = program.runner()(positive)
+    inexcusable = judged(reference, positive, there, Tolerance(GROSS)).wrong
+    inexcusable &= excuses(reference, positive, there) == Excuse.NONE
+    return (excuses(reference, inputs, output) != Excuse.NONE) & ~inexcusable
+
+
 def _column(program: Program, inputs: Inputs, thresholds_from: int) -> list[Cell]:
     reference = program.reference
     output, exact = program.runner()(inputs), reference.exact(inputs)
     expected, wrong = judged(reference, inputs, output, Tolerance(GROSS), exact)
-    excused = (excuses(reference, inputs, output) != Excuse.NONE) | program.approximate | (not program.target.is_exact)
+    excused = _excused(program, inputs, output) | program.approximate | (not program.target.is_exact)
     # A jump may be small. Its three lanes are wrong if some of them are precise and others are not.
     off = judged(reference, inputs, output, _AT_THRESHOLD, exact).wrong[thresholds_from:].reshape(-1, 3)
     crossed = (off & ~off.all(axis=1, keepdims=True)).ravel() & np.repeat(

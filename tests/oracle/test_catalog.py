@@ -47,7 +47,7 @@ def test_a_reference_agrees_with_the_c_library(name):
         inputs = {tile: x for tile, x in lane(text).items() if tile < len(it.formats)}
         operands = [float(x.view(np.float32)[0]) for x in inputs.values()]
         if name not in ("asin", "acos", "atanh") or operands[0] < 1:
-            assert it.exact(inputs)[0] == pytest.approx(getattr(math, name)(*operands), rel=1e-12)
+            assert it.exact(inputs)[0] == pytest.approx(float(getattr(math, name)(*operands)), rel=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The reference rules and commands on the vendor's kernels."""
 
 import json
-import math
 import re
 
 import pytest
@@ -43,21 +42,22 @@ def test_a_mismatch_that_a_hazard_explains_is_part_of_that_finding(lint, header)
 def test_the_table_of_atan2_before_and_after_its_rescue_is_moved(lint, header, release, tmp_path):
     def cells(file):
         done = lint("table", file, "--call", "calculate_sfpu_atan2", "--arch", "blackhole", "-I", release("0.77.0"))
-        results = {tuple(to_float(int(word, 16)) for word in it["inputs"]): it for it in done.data["results"][::-1]}
-        return done.returncode, [results[y, 0.0] for y in (math.inf, -math.inf)]
+        results = {tuple(it["inputs"]): it for it in done.data["results"]}
+        infinities, zeros = ("0x7f800000", "0xff800000"), ("0x00000000", "0x80000000")
+        return done.returncode, [results[y, x] for x in zeros for y in infinities]
 
     original = header("0.77.0", "blackhole", "atan2")
     status, right = cells(original)
     assert (status, [(it["output"], it["wrong"]) for it in right]) == (
         0,
-        [("0x3fc90fdb", False), ("0xbfc90fdb", False)],
+        [("0x3fc90fdb", False), ("0xbfc90fdb", False)] * 2,
     )
     moved, count = re.subn(r"v_if\(min == 0", "} v_endif; v_block { v_if(min == 0", original.read_text())
     moved = moved.replace("v_block {", "v_if(min == min) {")
     assert count == 1
     (tmp_path / original.name).write_text(moved)
     status, wrong = cells(tmp_path / original.name)
-    assert (status, [it["state"] for it in wrong]) == (1, ["wrong", "wrong"])
+    assert (status, [it["state"] for it in wrong]) == (1, ["wrong"] * 4)
 
 
 def test_a_sweep_tells_the_two_reciprocals_apart(lint, header):

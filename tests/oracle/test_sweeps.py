@@ -107,7 +107,8 @@ def test_a_scheduler_that_does_not_answer(series, monkeypatch):
 def test_the_command_writes_text_and_a_plot_of_every_architecture(lint, tmp_path):
     done = lint("sweep", SERIES, "--call", "hyperbolic_sine", "--format", "text", "--plot", tmp_path / "plot.svg")
     assert done.returncode == 1
-    assert done.stdout.count("fails from 1.46") == 3
+    # The series ends at x^5, and the rest of sinh first exceeds 0.1% of it at 1.37.
+    assert done.stdout.count("fails from 1.375 ") == 3
     assert len(ElementTree.parse(tmp_path / "plot.svg").findall("{*}polyline")) == 3
 
 

@@ -11,13 +11,12 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.adoption.kernels import FAULTY, FAULTY_LINE, ROUNDING, write
-from tests.conftest import SHARED
 
 NAME = "a,b: <img src=x> `[c](d)` 100%|é.h"
 MARKUP = "</td><script>alert(1)</script> ``` {{ 7*7 }} ::error::x \x1b[2J"
 LINE = f"\t/* é */ {ROUNDING.strip()}  // {MARKUP}"
 COLUMN = LINE.index("x * ") + 1
-SCHEMA = Path(os.environ.get("SFPU_LINT_SARIF_SCHEMA", SHARED / "truth/sarif-schema-2.1.0.json"))
+SCHEMA = Path(os.environ.get("SFPU_LINT_SARIF_SCHEMA", ""))
 
 
 @pytest.fixture(scope="module")

@@ -73,7 +73,13 @@ def is_running(pid):
 @pytest.mark.parametrize(("send", "number", "status"), [("killpg", "SIGINT", 130), ("kill", "SIGKILL", -9)])
 def test_an_interruption_leaves_no_process_and_no_file(stuck, send, number, status):
     command = [sys.executable, "-m", "sfpu_lint", ".", "--no-cache", "-o", "report.txt", "--write-baseline", "b.json"]
-    with subprocess.Popen(command, cwd=stuck, stderr=subprocess.PIPE, start_new_session=True) as run:
+
+    def as_in_a_terminal():
+        """A shell starts background jobs, which these tests may be, with Ctrl-C ignored."""
+        os.setsid()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(command, cwd=stuck, stderr=subprocess.PIPE, preexec_fn=as_in_a_terminal) as run:
         (worker,) = eventually(lambda: Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split())
         getattr(os, send)(run.pid, getattr(signal, number))
         assert (run.stderr.read(), run.wait()) == (b"", status)
