@@ -6,18 +6,22 @@ clang drops code after an error and leaves no trace in the tree, so damage is fo
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from sfpu_lint.frontend import text
 from sfpu_lint.frontend.libclang import Cursor, Diagnostic, Kind, TranslationUnit
+from sfpu_lint.frontend.pruning import Headers
 from sfpu_lint.frontend.sfpi.headers import INCLUDE, generated
 from sfpu_lint.frontend.tree import Tree, is_vendor_kernel
 from sfpu_lint.hardware.target import BLACKHOLE, NEWEST_SFPI, QUASAR, WORMHOLE, Target
 
 DRIVER = f"{INCLUDE}/driver.cpp"
-FLAGS = "-x c++ -std=c++20 --target=riscv32-unknown-elf -nostdinc -ffreestanding -ferror-limit=0 -fno-spell-checking -w"
+FLAGS = (
+    "-x c++ -std=c++20 --target=riscv32-unknown-elf -nostdinc -ffreestanding"
+    " -ferror-limit=0 -fno-spell-checking -w -fpch-instantiate-templates"
+)
 NAMESPACES = "namespace ckernel::sfpu {} using namespace sfpi; using namespace ckernel; using namespace ckernel::sfpu;"
 FUNCTIONS = (Kind.FUNCTION, Kind.FUNCTION_TEMPLATE, Kind.METHOD, Kind.CONSTRUCTOR, Kind.CONVERSION)
 _ARCH_MACROS = {
@@ -88,7 +92,7 @@ class Parsed:
             # Statements that use an invalid declaration vanish without a further error.
             self._invalid_names[around.spelling] = error
 
-    @property
+    @cached_property
     def files(self) -> list[str]:
         return [*self.included, *self.unit.files]
 
@@ -135,16 +139,23 @@ class Parser:
         self._prelude = f"#include <sfpu_lint_{'tree' if tree else 'alone'}.h>\n;"
         self._generated = generated(arch)
         self._unit: TranslationUnit | None = None
+        self._prelude_files: set[str] = set()
+        self._headers = tree and Headers(list(map(str, folders)), tree.root, self._prelude_files)
         self.prelude_kernels: list[str] = []
 
-    def parse(self, lines: Iterable[str], overlay: Mapping[str, bytes]) -> Parsed:
-        """The first of `lines` is line 3 of the driver."""
+    def parse(self, lines: Iterable[str], overlay: Mapping[str, bytes], wanted: Iterable[str] = ()) -> Parsed:
+        """The first of `lines` is line 3 of the driver.
+
+        A function of the vendor's keeps its body only if those lines or the `wanted` names lead to it.
+        """
         source = os.fsencode("\n".join([self._prelude, *lines, ""]))
-        unit, errors = self._parse(source, overlay)
+        self._start(overlay)
+        seen = {**overlay, **self._headers.pruned(source, overlay, wanted)} if self._headers else overlay
+        unit, errors = self._parse(source, seen)
         suspects = {error.position.path for error in errors if error.message.startswith(("expected", "an attribute"))}
-        patched = {path: _for_clang(text.read(path, overlay)) for path in suspects if Path(path).is_file()}
-        if patched := {path: content for path, content in patched.items() if content != text.read(path, overlay)}:
-            unit, errors = self._parse(source, {**overlay, **patched})
+        patched = {path: _for_clang(text.read(path, seen)) for path in suspects if Path(path).is_file()}
+        if patched := {path: content for path, content in patched.items() if content != text.read(path, seen)}:
+            unit, errors = self._parse(source, {**seen, **patched})
         parsed = Parsed(unit, errors, overlay, self._is_background)
         # With a precompiled prelude, libclang does not list what the driver itself includes.
         parsed.included = text.includes(source)[1:]
@@ -156,15 +167,23 @@ class Parser:
     def prelude_mentions(self, macro: str, overlay: Mapping[str, bytes]) -> bool:
         return any(macro.encode() in text.read(path, overlay) for path in self.prelude_kernels)
 
-    def _parse(self, source: bytes, overlay: Mapping[str, bytes]) -> tuple[TranslationUnit, list[Diagnostic]]:
-        files = {**self._generated, **overlay}
+    def kernels_behind(self, lines: Iterable[str], overlay: Mapping[str, bytes]) -> dict[str, bytes]:
+        """The vendor's kernel headers that these lines may include, other than the prelude's."""
+        self._start(overlay)
+        reached = self._headers.reached(os.fsencode("\n".join(lines)), overlay) if self._headers else {}
+        return {path: content for path, content in reached.items() if is_vendor_kernel(path)}
+
+    def _start(self, overlay: Mapping[str, bytes]) -> None:
         if self._unit is None:
-            self._unit = TranslationUnit(
-                DRIVER, self.arguments, {**files, DRIVER: self._prelude.encode()}, preamble=True
-            )
-            self.prelude_kernels = [path for path in self._unit.files if is_vendor_kernel(path)]
+            files = {**self._generated, **overlay, DRIVER: self._prelude.encode()}
+            self._unit = TranslationUnit(DRIVER, self.arguments, files, preamble=True)
+            self._prelude_files.update(self._unit.files)
+            self.prelude_kernels = sorted(filter(is_vendor_kernel, self._prelude_files))
+
+    def _parse(self, source: bytes, overlay: Mapping[str, bytes]) -> tuple[TranslationUnit, list[Diagnostic]]:
         unit, self._unit = self._unit, None
-        unit.reparse({**files, DRIVER: source})
+        assert unit
+        unit.reparse({**self._generated, **overlay, DRIVER: source})
         self._unit = unit
         return unit, [error for error in unit.errors if not _HARMLESS.match(error.message)]
 

@@ -35,7 +35,12 @@ def read(path: str, overlay: Mapping[str, bytes]) -> bytes:
 
 def code_of(content: bytes) -> bytes:
     """With comments and strings blanked. Offsets do not change."""
-    return COMMENT_OR_STRING.sub(lambda match: match[0].translate(_BLANKS), content)
+    return COMMENT_OR_STRING.sub(lambda match: blank(match[0]), content)
+
+
+def blank(content: bytes) -> bytes:
+    """Only its line ends are left."""
+    return content.translate(_BLANKS)
 
 
 def procedures(code: bytes) -> list[tuple[str, int]]:

@@ -4,7 +4,7 @@ import gc
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 
 from sfpu_lint.checks.findings import Entry, Finding, Problem, Report
 from sfpu_lint.checks.merge import best_of_each_line
@@ -48,12 +48,16 @@ def heavy_work() -> Iterator[None]:
     """Lowering makes millions of objects that all live until the file is done, so collecting earlier only costs."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     gc.disable()
-    if not gc.get_freeze_count():
-        gc.freeze()
+    _freeze_imports()
     try:
         yield
     finally:
         gc.enable()
+
+
+@cache
+def _freeze_imports() -> None:
+    gc.freeze()
 
 
 def open_source(job: Job, arch: str, options: Options) -> Source:

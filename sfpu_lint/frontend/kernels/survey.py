@@ -15,7 +15,6 @@ from sfpu_lint.frontend.kernels.configuration import Call, Configuration, Pairin
 from sfpu_lint.frontend.kernels.recorder import Recorder
 from sfpu_lint.frontend.kernels.templates import APPROXIMATE, Prototype, combinations, matching, prototype
 from sfpu_lint.frontend.parser import DRIVER, Environment, Parsed, include_line, parser_for
-from sfpu_lint.frontend.tree import is_vendor_kernel
 
 _SETTINGS = [(approximate, dst_32bit) for approximate in (False, True) for dst_32bit in (True, False)]
 _BUILD_CONSTANTS = ("APPROX", "DST_ACCUM_MODE")
@@ -49,11 +48,12 @@ def survey(
     """Of the API functions in `headers` that are `wanted`. Also gives the files that were read."""
     parser = parser_for(environment)
     includes = [include_line(header) for header in headers]
-    parsed = parser.parse(includes, overlay)
-    files = parsed.files
     # The kernels' bodies would be most of the parsing.
-    hollow = (path for path in files if is_vendor_kernel(path) and path not in parser.prelude_kernels)
-    hollowed = {**overlay, **{path: text.without_bodies(text.read(path, overlay)) for path in hollow}}
+    kernels = parser.kernels_behind(includes, overlay)
+    hollowed = {**overlay, **{path: text.without_bodies(content) for path, content in kernels.items()}}
+    names = (name for header in headers for name, _ in text.procedures(text.read(header, overlay)))
+    parsed = parser.parse(includes, hollowed, {*wanted, *filter(_INIT.search, names)})
+    files = parsed.files
     plan = [pair for header in headers for pair in _paired(parsed, header, wanted)]
     found: dict[Configuration, None] = {}
     for approximate, dst_32bit in _SETTINGS if plan else ():

@@ -56,8 +56,8 @@ class Source:
         """An `includer` goes first, for a file that does not compile by itself."""
         self.includes = [includer, path] if includer else [path]
         self.environment, self.path, self.overlay = environment, path, overlay
-        text.read(path, overlay)
-        self.parsed = parser_for(environment).parse(map(include_line, self.includes), overlay)
+        names = text.words(text.code_of(text.read(path, overlay)))
+        self.parsed = parser_for(environment).parse(map(include_line, self.includes), overlay, names)
         self.outline = Outline(self.parsed, path)
         self.spans: dict[str, Span] = {}
         # The last line of each procedure, in order.
