@@ -76,7 +76,8 @@ def _run(*arguments: str) -> list[Json]:
 
 def _names(finding: Json, case: Json, slack: int = LINES_OFF) -> bool:
     def is_at(place: Json, label: Json) -> bool:
-        near = abs(place["line"] - label["line"]) <= slack or (slack and place.get("function") == label["function"])
+        function = place.get("function") or place["label"].removeprefix("called from ")
+        near = abs(place["line"] - label["line"]) <= slack or (slack and function == label["function"])
         return place["path"].endswith(label["file"]) and bool(near)
 
     places = [finding, *(it for it in finding["related"] if not it["label"].endswith(" copy"))]

@@ -20,6 +20,8 @@ from sfpu_lint.checks.findings import Finding
 from sfpu_lint.checks.pairs import Pair, reported
 from sfpu_lint.graph.dataflow import relation
 
+_LESS_ACCURATE = "this copy is the further from the reference, but no rule shows it wrong"
+
 
 def compare(pair: Pair) -> Iterator[Finding]:
     """One finding for each cause that is known. Without any, one for the pair."""
@@ -35,13 +37,8 @@ def compare(pair: Pair) -> Iterator[Finding]:
             continue
         seen.add(place)
         facts = {"name": pair.name, "cause": proof and proof.rule, "relations": relations, **pair.acceptance}
-        finding = reported(
-            "arch-divergence",
-            found,
-            subject,
-            facts,
-            list(proof.assumptions) if proof else ["nothing shows which copy is wrong"],
-        )
+        doubt = _LESS_ACCURATE if found.wrong else "nothing shows which copy is wrong"
+        finding = reported("arch-divergence", found, subject, facts, list(proof.assumptions) if proof else [doubt])
         is_note = (subject.kernel.configuration.approximate and not proof) or (proof and proof.severity == "note")
         yield replace(
             finding,

@@ -52,7 +52,7 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
         assumed = not subject.target.is_exact and any(node.op is Op.IABS for node in cone([test]))
         if holds.any():
             yield subject.site(RULE, test.span, "proved")
-        elif assumed:
+        elif assumed or subject.kernel.configuration.invented:
             yield subject.site(RULE, test.span, "unproven")
         elif (proved := _never_holds(subject, guard, test)) or (
             related and test.op is not Op.ICMP and test.attr != "=="

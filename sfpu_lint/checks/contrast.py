@@ -192,9 +192,28 @@ def _with_causes(found: Contrast) -> Contrast:
         found.causes.append(Contrast(found.first, found.second, "diverges", None, inputs, wrong, proof))
     if found.verdict == "diverges":
         found.causes += _thresholds(found)
+    if found.verdict == "diverges" and not found.causes:
+        found = _less_accurate(found) or found
     if found.causes:
         found.verdict = "diverges"
     return found
+
+
+def _less_accurate(found: Contrast) -> Contrast | None:
+    """The inputs on which one copy is far nearer to the reference, if that is so on nearly all where they differ."""
+    first, reference = found.first, found.first.reference
+    if reference is None or found.inputs.keys() != first.kernel.inputs.keys():
+        return None
+    exact = reference.exact(found.inputs)
+    lanes = reference.specified(found.inputs, exact) & np.isfinite(exact) & first.is_tame(found.inputs)
+    inputs = restricted(found.inputs, lanes)
+    expected, format = reference.expected(inputs), first.kernel.output_format
+    a, b = (relative_error(output(side, inputs, first), expected, format) for side in (first, found.second))
+    for side, ours, theirs in ((first, a, b), (found.second, b, a)):
+        worse = ours > 10 * theirs
+        if worse.any() and worse.mean() >= 0.9:
+            return Contrast(first, found.second, "diverges", None, restricted(inputs, worse), side)
+    return None
 
 
 def _thresholds(found: Contrast) -> Iterator[Contrast]:

@@ -15,7 +15,7 @@ from sfpu_lint.checks.findings import Finding, Site
 from sfpu_lint.checks.hazards import APPROXIMATE_MODE, confirmed, suspects
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.checks.witnesses import Evidence, Outcome, witnessed
-from sfpu_lint.graph import Node, Op
+from sfpu_lint.graph import Graph, Node, Op
 from sfpu_lint.graph.ops import FLOAT_ARITHMETIC
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite
@@ -25,6 +25,7 @@ from sfpu_lint.hardware.words import BIAS
 _STRIDE = 13
 _MAX_CULPRITS = 6
 _SMALL_EXPONENT = 28
+_SATURATES_FROM = {"sm8": 7, "u8": 8, "sm16": 15, "u16": 16}  # powers of two
 
 
 def check_range(subject: Subject, rule: str, direction: str) -> Iterator[Finding | Site]:
@@ -35,9 +36,13 @@ def check_range(subject: Subject, rule: str, direction: str) -> Iterator[Finding
         subject.notes["culprits"] = list(_culprits(subject))
     found = [(node, evidence) for node, way, evidence in subject.notes["culprits"] if way == direction]
     for node, evidence in found:
-        yield subject.site(rule, node.span, "refuted")
+        facts = _shape(node)
+        # A helper cannot give a result beyond the range: the fault is with the caller that needs one.
+        calls = (it for it in node.origin.chain() if it.path == subject.kernel.span.path and not facts["newton_step"])
+        span = next(calls, node.span)
+        yield subject.site(rule, span, "refuted")
         reasons = [APPROXIMATE_MODE] if subject.kernel.configuration.approximate else []
-        yield witnessed(subject, rule, node.span, node, evidence, _shape(node), reasons)
+        yield witnessed(subject, rule, span, node, evidence, facts, reasons)
     if not found:
         yield subject.site(rule, subject.kernel.span, "unproven")
 
@@ -57,6 +62,11 @@ def _is_plausible(twin: Words, inputs: Inputs) -> Mask:
     return np.asarray(is_finite(twin) & (exponent(twin) <= np.maximum(largest + 8, BIAS + 64)))
 
 
+def _feeds_residual(graph: Graph, rounded: Node) -> bool:
+    """Once such a rounding saturates, what follows is meaningless with any exponent range."""
+    return any(user.op is Op.SM_TO_FLOAT for user in graph.users(rounded))
+
+
 def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
     graph, target, format = subject.graph, subject.target, subject.kernel.output_format
     if not subject.is_determined or format not in FLOATS:
@@ -67,6 +77,10 @@ def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
     # The first fault takes the blame.
     for hazard in (*rounding_hazards(graph, target), *clamp_hazards(graph)):
         lanes &= ~suspects(subject, hazard)
+    for node in graph.of(Op.NARROW):
+        if node.attr[0] in _SATURATES_FROM:
+            saturated = exponent(subject.values[node.args[0]]) >= BIAS + _SATURATES_FROM[node.attr[0]]
+            lanes &= ~(saturated & subject.seen[node] & _feeds_residual(graph, node))
     chosen = np.flatnonzero(lanes)
     near_edge = np.zeros(len(chosen), bool)
     for node in graph.of(*FLOAT_ARITHMETIC, Op.RECIP):

@@ -22,6 +22,7 @@ from sfpu_lint.hardware.words import BIAS, MAGNITUDE, from_float
 GROSS = 0.1
 # The exponent fields beyond which upstream tolerates a failure.
 _EDGE_OF_INPUTS, _EDGE_OF_RESULTS = (BIAS - 100, BIAS + 124), (BIAS - 120, BIAS + 126)
+_FAR_OUT = (BIAS - 60, BIAS + 60)  # for several operands at once
 
 
 class Outcome(NamedTuple):
@@ -67,7 +68,7 @@ def witnessed(
     )
     reasons = [*assumptions, *standing_assumptions(subject)]
     if at_edge:
-        reasons.append("it needs the first or last few binades of the float range")
+        reasons.append("it needs values near the ends of the float range")
     if expected is not None and _hangs_on_fusion(subject, chosen, output, expected):
         reasons.append("it depends on the compiler fusing a multiply and an add")
     facts = {"entry": kernel.name, "call": kernel.call, "operation": kernel.configuration.operation, **(facts or {})}
@@ -119,10 +120,13 @@ def plainest(subject: Subject, inputs: Inputs, outcome: Outcome) -> tuple[int, b
     lanes = np.flatnonzero(outcome.fails)
     formats, edge = subject.kernel.inputs, np.zeros(len(lanes), bool)
     cost = np.zeros(len(lanes))
+    far_out = np.zeros(len(lanes), int)
     for tile, x in inputs.items():
         cost += _extremeness(x[lanes], formats[tile])
         if formats[tile] in FLOATS:
             edge |= _beyond(x[lanes], _EDGE_OF_INPUTS)
+            far_out += _beyond(x[lanes], _FAR_OUT)
+    edge |= far_out > 1
     error = np.ones(len(lanes))
     if outcome.expected is not None:
         expected = outcome.expected[lanes]
@@ -130,6 +134,8 @@ def plainest(subject: Subject, inputs: Inputs, outcome: Outcome) -> tuple[int, b
         if subject.kernel.output_format in FLOATS:
             strays = (exponent(expected) < BIAS) & (exponent(outcome.output[lanes]) > _EDGE_OF_INPUTS[0])
             edge |= _beyond(expected, _EDGE_OF_RESULTS) & ~strays
+            # A tail that reaches zero a little early.
+            edge |= (outcome.output[lanes] & MAGNITUDE == 0) & _beyond(expected, (_EDGE_OF_INPUTS[0], 255))
     mildness = np.where(np.isinf(error), 0, np.where(error >= min(GROSS, error[~edge].max(initial=0) / 2), 1, 2))
     best = np.lexsort((cost, mildness, edge))[0]
     return int(lanes[best]), bool(edge[best])

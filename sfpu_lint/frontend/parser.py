@@ -35,6 +35,7 @@ _GCC_ONLY = re.compile(rb"(?<=\])\s*__attribute__\s*\(\(\w+\)\)(?=\s*\()|\[\[may
 # clang rejects `#pragma GCC unroll 0` but keeps the loop.
 _HARMLESS = re.compile(r"invalid value '0'; must be positive|invalid (in|out)put constraint|unknown register name")
 _MISSING = re.compile(r"'(.*)' file not found")
+_UNDECLARED = re.compile(r"use of undeclared identifier '(\w+)'")
 
 
 class Environment(NamedTuple):
@@ -118,6 +119,10 @@ class Parsed:
 
 def missing_header(error: Diagnostic) -> str | None:
     return match[1] if (match := _MISSING.match(error.message)) else None
+
+
+def undeclared_name(error: Diagnostic) -> str | None:
+    return match[1] if (match := _UNDECLARED.match(error.message)) else None
 
 
 def describe(error: Diagnostic) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from sfpu_lint.graph import Op
 from sfpu_lint.hardware import operations as operations  # fills the registry
 from sfpu_lint.hardware.jit import Compiled
-from sfpu_lint.hardware.lanes import Lanes
+from sfpu_lint.hardware.lanes import Lanes, words
 from sfpu_lint.hardware.ranges import ANYTHING
 from sfpu_lint.hardware.registry import EXACT, ON_RANGES
 from sfpu_lint.hardware.target import WORMHOLE, Target
@@ -23,6 +23,12 @@ def apply(op: Op, attr: Any, target: Target, *operands: Lanes) -> Lanes:
     if op in _WORTH_COMPILING and max(map(len, operands)) >= _MANY_LANES:
         return _compiled(op, attr, target, len(operands))(*operands)
     return EXACT[op](attr, target, *operands)
+
+
+def compile_arithmetic(target: Target) -> None:
+    """Ahead of its first use."""
+    for op in _ARITHMETIC:
+        apply(op, None, target, *[words(0)] * (3 if op is Op.FMAD else 2))
 
 
 def apply_to_ranges(op: Op, attr: Any, target: Target, *operands: Any) -> Any:

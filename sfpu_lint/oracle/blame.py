@@ -29,6 +29,7 @@ _LOSES_NAN = (Op.MIN, Op.MAX, Op.SETEXP, Op.SETMAN, Op.EXEXP, Op.EXMAN, Op.RECIP
 # A change that mends fewer of the ordinary lanes than this does so by luck.
 _MOST = 0.5
 _SOME = 0.005
+_LUCKY = 3  # lanes
 
 
 class Cause(NamedTuple):
@@ -124,7 +125,7 @@ class Inquiry:
         right = np.array([mended & suitable(change) for change, mended in zip(trials, right, strict=True)])
         while (counts := (right & self._open & lanes).sum(axis=1)).any():
             best = int(counts.argmax())
-            if counts[best] < share * (self._open & lanes).sum():
+            if counts[best] < max(share * (self._open & lanes).sum(), 0 if _is_branch(trials[best]) else _LUCKY + 1):
                 return
             node = trials[best].nodes[0]
             yield Cause(trials[best].kind, node, self._condition_span(node), right[best] & lanes)

@@ -7,6 +7,7 @@ from sfpu_lint.checks.findings import Problem, Report
 from sfpu_lint.checks.merge import merged
 from sfpu_lint.errors import SfpuLintError
 from sfpu_lint.frontend import text
+from sfpu_lint.frontend.tree import is_vendor_kernel
 from sfpu_lint.runner import files, scalar
 from sfpu_lint.runner.plan import plan
 from sfpu_lint.runner.settings import Settings
@@ -25,7 +26,8 @@ def check(paths: Sequence[str], settings: Settings, shared: Workers | None = Non
     for result in (*problems, *results):
         report.extend(Report(problems=[result]) if isinstance(result, Problem) else result)
     accounted = {entry.span.path for entry in report.entries} | {problem.path for problem in report.problems}
-    accounted |= {path for job in jobs for path in job.focus} if report.entries else set()
+    if report.entries:  # A vendor's header may hold only the helpers of the others.
+        accounted |= {*filter(is_vendor_kernel, named), *(path for job in jobs for path in job.focus)}
     report.problems += [
         Problem(path, f"{path}: no kernel entry point found")
         for path in named

@@ -41,9 +41,9 @@ def plan(paths: Iterable[str], options: Options, workers: Workers) -> tuple[list
         Task(str(tree.root), "sfpu_lint.runner.surveys:survey_jobs", (tree, arch, tuple(files), options))
         for (tree, arch), files in vendor.items()
     ]
-    for ((tree, arch), files), found in zip(
-        vendor.items(), workers.run("Reading the compute API", surveys), strict=True
-    ):
+    warm_ups = (Task(str(tree.root), "sfpu_lint.runner.units:warm_up", (tree, arch, options)) for tree, arch in vendor)
+    surveyed = workers.run("Reading the compute API", surveys, next(warm_ups, None))
+    for ((tree, arch), files), found in zip(vendor.items(), surveyed, strict=True):
         if isinstance(found, Problem):
             problems.append(found)
         jobs += [Job(path, tree, (arch,)) for path in files] if isinstance(found, Problem) else found

@@ -83,8 +83,8 @@ def subjects(entry: EntryPoint, source: Source, options: Options) -> Iterator[Su
         raise SfpuLintError(misfit(bindings[0], kernels[0]))
     stated = _bounds(source, entry.span.function, options)
     return (
-        Subject(kernel, _documented(reference) | stated, flags, reference=reference, entry_notes=shared)
-        for kernel, reference in zip(kernels, references, strict=True)
+        Subject(kernel, _documented(binding) | stated, flags, reference=reference, entry_notes=shared)
+        for kernel, binding, reference in zip(kernels, bindings, references, strict=True)
     )
 
 
@@ -95,6 +95,6 @@ def limited(reference: Reference, source: Source, name: str, options: Options) -
     return replace(reference, spec=msgspec.structs.replace(spec, domain=spec.domain | domain))
 
 
-def _documented(reference: Reference | None) -> Bounds:
-    domain = reference.spec.domain if reference else {}
-    return {f"in{reference.spec.operands.index(name)}": limits for name, limits in domain.items() if reference}
+def _documented(binding: Binding | None) -> Bounds:
+    domain = binding.spec.domain if binding else {}
+    return {f"in{binding.spec.operands.index(name)}": limits for name, limits in domain.items() if binding}

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sfpu_lint.runner.worker import Outcome, Worker
 
 _HEARTBEAT = 1.0  # seconds between updates of the progress bar's clock
+_WARM_UP = -1
 
 
 class Task(NamedTuple):
@@ -43,16 +44,21 @@ class Workers:
             worker.stop()
         self._workers.clear()
 
-    def run(self, activity: str, tasks: Sequence[Task]) -> list[Any]:
-        """Each task's result in order, or a Problem in its place."""
+    def run(self, activity: str, tasks: Sequence[Task], warm_up: Task | None = None) -> list[Any]:
+        """Each task's result in order, or a Problem in its place.
+
+        A core that these leave idle gets `warm_up`, and its worker is then the first to get later tasks.
+        """
         cache = Cache(self.settings.cache) if self.settings.cache and tasks else None
         slots = {
             index: cache.slot(it.path, it, self._options(it)) for index, it in enumerate(tasks) if cache and it.cached
         }
         results = {index: found[0] for index, slot in slots.items() if (found := slot.load())}
         missing = deque((index, task) for index, task in enumerate(tasks) if index not in results)
+        if warm_up and not self._workers and 0 < len(missing) < self.settings.jobs:
+            missing.appendleft((_WARM_UP, warm_up))
         for finished in self._performed(missing) if missing else ():
-            for index, (result, files) in finished:
+            for index, (result, files) in (it for it in finished if it[0] != _WARM_UP):
                 results[index] = result
                 if index in slots and files is not None:
                     slots[index].store(result, files)

@@ -1,10 +1,11 @@
 """The task that lowers one file and runs the hazard rules on it."""
 
 import gc
+import importlib
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 
 from sfpu_lint.checks.findings import Entry, Finding, Problem, Report
 from sfpu_lint.checks.merge import best_of_each_line
@@ -13,8 +14,9 @@ from sfpu_lint.frontend.kernels.index import Index
 from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.kernels.unit import EntryPoint, Source, Unit, lower_unit
 from sfpu_lint.frontend.options import Options
-from sfpu_lint.frontend.parser import Environment, missing_header
-from sfpu_lint.frontend.tree import is_vendor_kernel, supplied_tree
+from sfpu_lint.frontend.parser import Environment, missing_header, parser_for, undeclared_name
+from sfpu_lint.frontend.tree import Tree, is_vendor_kernel, supplied_tree
+from sfpu_lint.hardware.semantics import compile_arithmetic
 from sfpu_lint.runner.plan import Job
 from sfpu_lint.runner.subjects import choose_arguments, subjects
 
@@ -43,29 +45,35 @@ def check_job(job: Job, options: Options, rules: tuple[str, ...]) -> tuple[Repor
     return report, files
 
 
+def warm_up(tree: Tree, arch: str, options: Options) -> tuple[None, list[str]]:
+    """Does what the first `check_job` of a process would have to."""
+    environment = Environment(tree, arch, options.defines, options.include_dirs)
+    with heavy_work():
+        parser_for(environment).parse((), options.overlay)
+        importlib.import_module("networkx")
+        compile_arithmetic(environment.target)
+    return None, []
+
+
 @contextmanager
 def heavy_work() -> Iterator[None]:
     """Lowering makes millions of objects that all live until the file is done, so collecting earlier only costs."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     gc.disable()
-    _freeze_imports()
     try:
         yield
     finally:
         gc.enable()
 
 
-@cache
-def _freeze_imports() -> None:
-    gc.freeze()
-
-
 def open_source(job: Job, arch: str, options: Options) -> Source:
     """A file outside any tree gets the vendor's headers only if it asks for one."""
     source = Source(Environment(job.tree, arch, options.defines, options.include_dirs), job.path, options.overlay)
     if job.tree and source.parsed.errors and is_vendor_kernel(job.path):
-        includer = next(iter(Index(job.tree, arch, options.overlay).includers(job.path)), None)
-        return Source(source.environment, job.path, options.overlay, includer) if includer else source
+        index = Index(job.tree, arch, options.overlay)
+        lacking = filter(None, map(undeclared_name, source.parsed.errors))
+        before = index.includers(job.path)[:1] or [it for it in index.definers(lacking) if it != job.path]
+        return Source(source.environment, job.path, options.overlay, before) if before else source
     if job.tree is None and (supplied := supplied_tree(options.include_dirs)) and arch in supplied.archs:
         borrows = any(path.startswith(str(supplied.root)) for path in source.parsed.files if path != job.path)
         if borrows or any(map(missing_header, source.parsed.errors)):

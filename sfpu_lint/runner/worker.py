@@ -1,5 +1,6 @@
 """A process that performs tasks one after another. Whatever happens to it costs only the task at hand."""
 
+import gc
 import importlib
 import multiprocessing
 import os
@@ -9,7 +10,9 @@ import threading
 import time
 import traceback
 from contextlib import suppress
+from functools import cache
 from multiprocessing.connection import Connection
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from sfpu_lint.checks.findings import Problem
@@ -83,7 +86,7 @@ def _serve(connection: Connection) -> None:
             return
         module, _, name = function.partition(":")
         try:
-            result, files = getattr(importlib.import_module(module), name)(*arguments)
+            result, files = getattr(_imported(module), name)(*arguments)
             connection.send((result, list(files), _peak_memory() > _RETIREMENT_MEMORY))
         except SfpuLintError as error:
             # libclang survives some of its own crashes, but is not to be trusted afterwards.
@@ -95,6 +98,17 @@ def _serve(connection: Connection) -> None:
         except Exception as error:
             traceback.print_exc()
             connection.send((*_lost(path, f"internal error ({error!r}); set SFPU_LINT_DEBUG=1 to see where"), True))
+
+
+@cache
+def _imported(module: str) -> ModuleType:
+    """What imports make lives for good, so the collector need never look at it."""
+    gc.disable()
+    try:
+        return importlib.import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _isolate() -> None:

@@ -31,6 +31,7 @@ class Configuration(Struct, frozen=True):
     approximate: bool = False
     operation: str = ""  # the compute API function that makes this call, with its template arguments
     given: tuple[int | float, ...] = ()  # the first parameters' values, where a user has fixed them
+    invented: bool = False  # a template argument is a number that no caller or default suggests
 
 
 def substituted(code: str, values: list[str]) -> str:

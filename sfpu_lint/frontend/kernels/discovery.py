@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -77,21 +77,35 @@ def program_configurations(environment: Environment, parsed: Parsed, outline: Ou
 
 
 def root_configurations(
-    outline: Outline, covered: set[str], only: str | None = None, reached: Container[str] = ()
+    outline: Outline, covered: set[str], only: str | None = None, reached: Sequence[Call] = ()
 ) -> Iterator[Configuration]:
     """For the procedures that nothing calls, or `only` one. Each comes with every init that may be its own."""
     called = covered.union(*(words for name, words in outline.mentions.items() if name not in PROGRAM_MAINS or covered))
     inits = [prototype(cursor) for cursor in outline.cursors if outline.is_init(cursor.spelling)]
+    inits = list(filter(_is_callable, inits))
     for cursor in outline.cursors:
         name = cursor.spelling
         # What the API calls with one vector type, others call with another.
-        generic = name in reached and any(child.kind == Kind.TEMPLATE_TYPE_PARAMETER for child in cursor.children)
+        calls = [call for call in reached if call.name == name]
+        generic = calls and any(child.kind == Kind.TEMPLATE_TYPE_PARAMETER for child in cursor.children)
         if name == only or not (
             only or (name in called and not generic) or name in PROGRAM_MAINS or outline.is_init(name)
         ):
             function = prototype(cursor)
             if _may_be_entry(cursor, function):
-                yield from _configurations(function, [init for init in inits if _is_callable(init)])
+                yield from _configurations(function, inits, {})
+        elif calls and _is_callable(function := prototype(cursor)):
+            for fixed in _unreached_cases(function, os.fsencode(cursor.text), calls):
+                yield from _configurations(function, inits, fixed)
+
+
+def _unreached_cases(function: Prototype, code: bytes, calls: Sequence[Call]) -> Iterator[dict[str, str]]:
+    """The enumerators that a function has code for, and that the API never passes."""
+    passed = {word for call in calls for word in re.findall(r"\w+", call.function)}
+    for parameter in function.template:
+        tested = re.findall(rb"if constexpr \(%b == [\w:]*?(\w+)\)" % re.escape(parameter.name).encode(), code)
+        cases = {it.decode() for it in tested} - passed
+        yield from ({parameter.name: it} for it in parameter.choices if "::" in it and it.rpartition(":")[2] in cases)
 
 
 def with_guessed_inits(outline: Outline, configuration: Configuration) -> list[Configuration]:
@@ -126,11 +140,12 @@ def _is_callable(function: Prototype) -> bool:
     return all(parameter.type or parameter.has_default for parameter in function.parameters)
 
 
-def _configurations(function: Prototype, inits: list[Prototype]) -> Iterator[Configuration]:
+def _configurations(function: Prototype, inits: list[Prototype], fixed: dict[str, str]) -> Iterator[Configuration]:
     nearest = nearest_init(function, inits)
     candidates = [nearest] if nearest else []
     candidates += [init for init in inits if init is not nearest][: MAX_INITS_TRIED - len(candidates)]
-    for template in combinations(function.template, {}):
+    invented = any(it.is_invented for it in function.template)
+    for template in combinations(function.template, fixed):
         wide = next((value == "true" for name, value in template.items() if WIDE_DST.search(name)), None)
         approximate = any(value == "true" and APPROXIMATE.search(name) for name, value in template.items())
         parameters = [(it.name, it.type or "") for it in function.parameters if not it.has_default]
@@ -149,5 +164,5 @@ def _configurations(function: Prototype, inits: list[Prototype]) -> Iterator[Con
                     and (not is_vendor_kernel(init.path) or _namesakes(function, init))
                 )
                 pairing: Pairing = "name" if named else "guess"
-                yield Configuration(call, (before,), tuple(joint), pairing, wide, approximate)
-        yield Configuration(call, (), tuple(parameters), "guess", wide, approximate)
+                yield Configuration(call, (before,), tuple(joint), pairing, wide, approximate, invented=invented)
+        yield Configuration(call, (), tuple(parameters), "guess", wide, approximate, invented=invented)

@@ -175,7 +175,16 @@ class Drivers:
     def _init_span(self, configuration: Configuration) -> Span | None:
         name = configuration.inits[-1].name if configuration.inits else None
         init = next((it for it in self.host.program.functions.values() if it.name == name and it.ran), None)
+        while init and (inner := self._forwarded_to(init)):
+            init = inner
         return init.span([init.cursor, *init.cursor.children[-1].children][-1]) if init else None
+
+    def _forwarded_to(self, init: Function) -> Function | None:
+        """The init of the same name, but for underscores, that is all that this one calls."""
+        body = init.cursor.children[-1].children
+        callee = body[0].referenced if len(body) == 1 else None
+        inner = self.host.program.functions.get(callee.identity) if callee else None
+        return inner if inner and inner.ran and inner.name == f"_{init.name}_" else None
 
 
 def _has_parameters(configuration: Configuration) -> bool:

@@ -1,5 +1,6 @@
 """A rough text index of a tree. It only narrows down what has to be parsed, so it errs towards too much."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -67,6 +68,15 @@ class Index:
         """The kernel header that defines each of these procedures."""
         found = ((name, path) for name in names for path, content in self.kernels.items() if name.encode() in content)
         return {name: path for name, path in found if name in self.procedures(path)}
+
+    def definers(self, names: Iterable[str]) -> list[str]:
+        """For each function that just one kernel header defines, that header."""
+        found = []
+        for name in sorted({name.encode() for name in names}):
+            definition = re.compile(rb"\w %b\([^;{}]*\)\s*\{" % name)
+            homes = [path for path, code in self.kernels.items() if name in code and definition.search(code)]
+            found += homes if len(homes) == 1 else []
+        return list(dict.fromkeys(found))
 
     def called_elsewhere(self, path: str) -> set[str]:
         """The file's procedures that other kernel headers call."""

@@ -14,6 +14,7 @@ APPROXIMATE = re.compile(r"approx|fast", re.IGNORECASE)
 WIDE_DST = re.compile(r"fp32_dest|dest_acc|dst_acc|fp32_dst|is_fp32", re.IGNORECASE)
 _FORMAT_CODE = re.compile(r"dtype|format", re.IGNORECASE)
 _ROW_COUNT = re.compile(r"iter", re.IGNORECASE)
+_ANY_NUMBER = "2"
 _FORMATS = ("Float32", "Float16_b", "Int32", "UInt32", "UInt16", "UInt8", "Int8")
 _TYPES = ("sfpi::vFloat", "sfpi::vInt", "unsigned long", "float")
 
@@ -23,6 +24,11 @@ class TemplateParameter(NamedTuple):
     choices: tuple[str, ...]
     default: str | None
     is_bool: bool = False
+
+    @property
+    def is_invented(self) -> bool:
+        """Nothing suggests a value for it."""
+        return self.default is None and self.choices == (_ANY_NUMBER,)
 
 
 class Parameter(NamedTuple):
@@ -82,7 +88,9 @@ def _template_parameter(cursor: Cursor, index: int) -> TemplateParameter:
         return TemplateParameter(name, (default,) if default and enum.spelling != "DataFormat" else choices, default)
     if default is None and _FORMAT_CODE.search(name):
         return TemplateParameter(name, tuple(f"(unsigned)DataFormat::{format}" for format in _FORMATS), None)
-    return TemplateParameter(name, (default or (str(ROWS_PER_FACE) if _ROW_COUNT.search(name) else "2"),), default)
+    return TemplateParameter(
+        name, (default or (str(ROWS_PER_FACE) if _ROW_COUNT.search(name) else _ANY_NUMBER),), default
+    )
 
 
 def combinations(template: tuple[TemplateParameter, ...], fixed: dict[str, str]) -> list[dict[str, str]]:

@@ -51,10 +51,10 @@ class Source:
     """A file, parsed once to see what it holds."""
 
     def __init__(
-        self, environment: Environment, path: str, overlay: Mapping[str, bytes], includer: str | None = None
+        self, environment: Environment, path: str, overlay: Mapping[str, bytes], before: Sequence[str] = ()
     ) -> None:
-        """An `includer` goes first, for a file that does not compile by itself."""
-        self.includes = [includer, path] if includer else [path]
+        """Other headers go `before` a file that does not compile by itself."""
+        self.includes = [*before, path]
         self.environment, self.path, self.overlay = environment, path, overlay
         names = text.words(text.code_of(text.read(path, overlay)))
         self.parsed = parser_for(environment).parse(map(include_line, self.includes), overlay, names)
@@ -88,7 +88,7 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
     errors = [describe(error) for error in (*parsed.errors, *parsed.rejected.values())]
     configurations = [*known, *program_configurations(environment, parsed, outline)]
     covered = used_elsewhere | {call.name for it in configurations for call in (it.call, *it.inits)}
-    guessed = list(root_configurations(outline, covered, reached={it.call.name for it in known}))
+    guessed = list(root_configurations(outline, covered, reached=[it.call for it in known]))
     entries = {
         name: EntryPoint(source.span_of(name)) for name in sorted({it.call.name for it in (*configurations, *guessed)})
     }

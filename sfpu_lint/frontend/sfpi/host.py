@@ -169,7 +169,7 @@ class SfpiHost:
         return call
 
     def _move_dst(self, *_: Any) -> None:
-        self.lowering.machine.caveat = "it moves Dst's base address, so its rows cannot be told apart"
+        self.lowering.machine.dst.rebase()
 
     def _set_address_mode(self, _: Origin | None, this: Slot, index: Any, *__: Any) -> Slot:
         dest = this.value["dest"].value if type(this.value) is Record else Record()

@@ -51,6 +51,15 @@ class Dst:
         self.input_modes: dict[int, int] = {}
         self.accesses: list[tuple[int, bool]] = []  # The absolute address, and whether it was a store.
         self._inputs: dict[int, Node] = {}
+        self._rebased_after = 0  # accesses
+
+    def rebase(self) -> None:
+        """The base address changes. Before the first access or after the last, that only says where tile 0 is."""
+        self._rebased_after = self._rebased_after or len(self.accesses)
+
+    @property
+    def has_several_bases(self) -> bool:
+        return 0 < self._rebased_after < len(self.accesses)
 
     def load(self, address: int, mode: int, address_mode: int | None = None) -> Node:
         mode = mode or self.default_mode

@@ -22,6 +22,8 @@ class Lane(NamedTuple):
 
 
 def lane_of(dst: Dst, caveat: str | None) -> Lane:
+    if dst.has_several_bases:
+        caveat = "it moves Dst's base address, so its rows cannot be told apart"
     if not dst.stored:
         raise UnsupportedError(caveat or "it stores nothing to Dst")
     first = min(dst.stored)
