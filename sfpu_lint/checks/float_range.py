@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sfpu_lint.analysis.differences import material, repaired
-from sfpu_lint.analysis.evaluate import Inputs, result
+from sfpu_lint.analysis.evaluate import Inputs, evaluate, result
 from sfpu_lint.analysis.sites.clamps import clamp_hazards
 from sfpu_lint.analysis.sites.rounding import rounding_hazards
 from sfpu_lint.analysis.twins import restricted
@@ -15,7 +15,8 @@ from sfpu_lint.checks.findings import Finding, Site
 from sfpu_lint.checks.hazards import APPROXIMATE_MODE, confirmed, suspects
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.checks.witnesses import Evidence, Outcome, witnessed
-from sfpu_lint.graph import Graph, Node, Op
+from sfpu_lint.graph import Node, Op
+from sfpu_lint.graph.dataflow import cone
 from sfpu_lint.graph.ops import FLOAT_ARITHMETIC
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite
@@ -42,6 +43,8 @@ def check_range(subject: Subject, rule: str, direction: str) -> Iterator[Finding
         span = next(calls, node.span)
         yield subject.site(rule, span, "refuted")
         reasons = [APPROXIMATE_MODE] if subject.kernel.configuration.approximate else []
+        if direction == "under" and _only_near_overflow(subject, node, evidence):
+            reasons.append("it needs a value in the last binades before overflow")
         yield witnessed(subject, rule, span, node, evidence, facts, reasons)
     if not found:
         yield subject.site(rule, subject.kernel.span, "unproven")
@@ -56,15 +59,29 @@ def _shape(node: Node) -> dict[str, Any]:
     return {"newton_step": correction and estimate.op is Op.RECIP, "reciprocal": node.op is Op.RECIP}
 
 
+def _only_near_overflow(subject: Subject, node: Node, evidence: Evidence) -> bool:
+    """Such as the reciprocal of an exponential that is about to overflow."""
+    nodes = cone([node])
+    values = evaluate(nodes, subject.target, restricted(evidence.inputs, evidence.outcome.fails))
+    huge = np.zeros(evidence.outcome.fails.sum(), bool)
+    for it in (it for it in nodes if it.op in (*FLOAT_ARITHMETIC, Op.SETEXP)):
+        huge |= is_finite(values[it]) & (exponent(values[it]) >= BIAS + 126)
+    return bool(huge.all())
+
+
 def _is_plausible(twin: Words, inputs: Inputs) -> Mask:
     """A polynomial far outside its range is huge with or without overflow. That is another fault."""
     largest = np.maximum.reduce([exponent(x) for x in inputs.values()])
     return np.asarray(is_finite(twin) & (exponent(twin) <= np.maximum(largest + 8, BIAS + 64)))
 
 
-def _feeds_residual(graph: Graph, rounded: Node) -> bool:
-    """Once such a rounding saturates, what follows is meaningless with any exponent range."""
-    return any(user.op is Op.SM_TO_FLOAT for user in graph.users(rounded))
+def _after_saturation(subject: Subject, node: Node) -> Mask:
+    """The probes in which it follows a range reduction whose integer saturated. No exponent range would mend those."""
+    lanes = np.zeros(len(subject.output), bool)
+    for rounded in (it.args[0] for it in cone([node]) if it.op is Op.SM_TO_FLOAT):
+        if rounded.op is Op.NARROW and rounded.attr[0] in _SATURATES_FROM:
+            lanes |= exponent(subject.values[rounded.args[0]]) >= BIAS + _SATURATES_FROM[rounded.attr[0]]
+    return lanes
 
 
 def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
@@ -77,10 +94,6 @@ def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
     # The first fault takes the blame.
     for hazard in (*rounding_hazards(graph, target), *clamp_hazards(graph)):
         lanes &= ~suspects(subject, hazard)
-    for node in graph.of(Op.NARROW):
-        if node.attr[0] in _SATURATES_FROM:
-            saturated = exponent(subject.values[node.args[0]]) >= BIAS + _SATURATES_FROM[node.attr[0]]
-            lanes &= ~(saturated & subject.seen[node] & _feeds_residual(graph, node))
     chosen = np.flatnonzero(lanes)
     near_edge = np.zeros(len(chosen), bool)
     for node in graph.of(*FLOAT_ARITHMETIC, Op.RECIP):
@@ -99,6 +112,8 @@ def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
     tried = 0
     for node, way, escaping in escapes:
         candidates = open_lanes & escaping
+        if candidates.any():
+            candidates &= ~_after_saturation(subject, node)[lanes]
         if not candidates.any() or (tried := tried + 1) > _MAX_CULPRITS:
             continue
 

@@ -104,7 +104,8 @@ class Inquiry:
         wide = widened(self.kernel.graph, self.kernel.target, self.inputs)
         mended = ~self.wrong(self.inputs, wide.output)
         for node, escape in wide.escapes.items():
-            yield Cause("range", node, node.span, mended & (escape.under | escape.over) & self._seen[node])
+            lanes = mended & (escape.under | escape.over) & self._seen[node]
+            yield Cause("range", node, self._own_span(node), lanes)
 
     @cached_property
     def _trials(self) -> tuple[list[Change], Mask]:

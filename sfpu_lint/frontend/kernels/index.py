@@ -23,7 +23,9 @@ class Index:
 
     @cached_property
     def api(self) -> dict[str, bytes]:
-        headers = self._read(path for folder in self.tree.api_folders for path in folder.rglob("*.h"))
+        folders = self.tree.api_folders
+        beside = (path for folder in folders for path in folder.parent.glob(f"{folder.name}.h"))  # until ttnn 0.66
+        headers = self._read([*beside, *(path for folder in folders for path in folder.rglob("*.h"))])
         return {path: content for path, content in headers.items() if b"sfpu" in content or b"SFPU" in content}
 
     @cached_property
