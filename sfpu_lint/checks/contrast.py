@@ -31,6 +31,7 @@ Verdict = Literal["equivalent", "no-difference-found", "rounding-only", "diverge
 VERDICTS: tuple[Verdict, ...] = ("equivalent", "no-difference-found", "rounding-only", "unknown", "diverges")
 ANOTHER_ANSWER = 1e-4
 ANOTHER_APPROXIMATION = 0.1
+OTHER_FORMATS = "they take or give different formats"
 _INTEGERS = {"int32", "sm32", "uint32"}
 
 
@@ -60,8 +61,10 @@ def contrast(first: Subject, second: Subject) -> Contrast:
     nested = a.inputs.keys() <= b.inputs.keys() or b.inputs.keys() <= a.inputs.keys()
     shared = [(a.inputs[tile], b.inputs[tile]) for tile in a.inputs.keys() & b.inputs.keys()]
     if not nested or not all(_alike(*formats) for formats in (*shared, (a.output_format, b.output_format))):
-        return Contrast(first, second, "unknown", "they take or give different formats")
+        return Contrast(first, second, "unknown", OTHER_FORMATS)
     found = _probed(first, second)
+    if found.verdict == "diverges" and any((x in FLOATS) != (y in FLOATS) for x, y in shared):
+        return Contrast(first, second, "unknown", OTHER_FORMATS)
     if found.verdict == "diverges" and _INTEGERS & {*a.inputs.values(), a.output_format}:
         # Nothing in Dst says which representation its integers have.
         flipped = _probed(first, replace(second, kernel=_other_representation(b), notes={}), without_int_min=True)
@@ -78,6 +81,8 @@ def _probed(first: Subject, second: Subject, without_int_min: bool = False) -> C
     unequal = _counts(inputs, formats) & first.is_allowed({tile: inputs[tile] for tile in a.inputs}) & (ours != theirs)
     if a.output_format in FLOATS:
         unequal &= ~(is_nan(ours) & is_nan(theirs))
+    if a.target.arch != b.target.arch and first.reference and inputs.keys() == a.inputs.keys() and unequal.any():
+        unequal[unequal] = ~first.reference.leaves_open(restricted(inputs, unequal))
     if without_int_min:
         unequal &= np.logical_and.reduce([x != SIGN for x in (ours, theirs, *inputs.values())])
     inputs, ours, theirs = restricted(inputs, unequal), ours[unequal], theirs[unequal]

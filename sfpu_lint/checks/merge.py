@@ -1,6 +1,6 @@
 """One fault is one finding, however many configurations, callers, architectures or rules meet it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -93,15 +93,35 @@ def _absorbed(findings: list[Finding]) -> list[Finding]:
 
 
 def _across_architectures(findings: list[Finding]) -> Iterable[Finding]:
-    """Copies are the nth finding of a rule in functions of one name, in files of one name."""
-    ordinals: Counter[Any] = Counter()
-    groups = defaultdict(list)
+    """Copies are findings of one rule in functions of one name, in files of one name."""
+    places: dict[Any, dict[Any, list[Finding]]] = defaultdict(lambda: defaultdict(list))
     for finding in sorted(findings, key=lambda it: it.span):
-        place = (finding.rule, _without_arch(finding.span.path), finding.span.function)
-        position = finding.span.line if place[1] == finding.span.path else ordinals[place, finding.span.path]
-        ordinals[place, finding.span.path] += 1
-        groups[place, position].append(finding)
-    return map(joined, groups.values())
+        path, name = finding.span.path, _without_arch(finding.span.path)
+        line = finding.span.line if name == path else None
+        places[finding.rule, name, finding.span.function, line][path, finding.archs].append(finding)
+    return (joined(group) for sides in places.values() for group in _aligned(list(sides.values())))
+
+
+def _aligned(sides: list[list[Finding]]) -> list[list[Finding]]:
+    """Those with the same witness go together, and the others with the nearest in order."""
+    longest, *others = sorted(sides, key=len, reverse=True)
+    groups = [[finding] for finding in longest]
+    for side in others:
+        pairs = [
+            (_inputs(finding) != _inputs(model), abs(index - position), index, position)
+            for index, finding in enumerate(side)
+            for position, model in enumerate(longest)
+        ]
+        partners: dict[int, int] = {}
+        for *_, index, position in sorted(pairs):
+            if index not in partners and position not in partners.values():
+                partners[index] = position
+                groups[position].append(side[index])
+    return groups
+
+
+def _inputs(finding: Finding) -> tuple[int, ...] | None:
+    return finding.witness and finding.witness.inputs
 
 
 def joined(group: list[Finding]) -> Finding:

@@ -10,7 +10,17 @@ import numpy as np
 
 from sfpu_lint.analysis import probes
 from sfpu_lint.analysis.evaluate import Inputs, result
-from sfpu_lint.checks.contrast import VERDICTS, Contrast, Verdict, contrast, differs, first_difference, output, recoded
+from sfpu_lint.checks.contrast import (
+    OTHER_FORMATS,
+    VERDICTS,
+    Contrast,
+    Verdict,
+    contrast,
+    differs,
+    first_difference,
+    output,
+    recoded,
+)
 from sfpu_lint.checks.copies import Copy, counterparts
 from sfpu_lint.checks.findings import SEVERITIES, Comparison, Finding, Related, Witness
 from sfpu_lint.checks.subject import Subject
@@ -42,7 +52,11 @@ class Pair:
                     found.append(tried[id(a), id(b)])
                 if best := min(found, key=lambda it: (VERDICTS.index(it.verdict), _size(it)), default=None):
                     closest[id(best)] = best
-        return sorted(closest.values(), key=_weight)
+        found = list(closest.values())
+        if any(it.verdict != "unknown" for it in found):
+            for it in (it for it in found if it.reason == OTHER_FORMATS):
+                it.verdict, it.reason = "no-difference-found", "one copy also takes formats that the other does not"
+        return sorted(found, key=_weight)
 
     @property
     def verdict(self) -> Verdict:

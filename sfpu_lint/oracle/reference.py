@@ -66,6 +66,13 @@ class Reference:
                 found.append((lanes, results))
         return found
 
+    def leaves_open(self, inputs: Inputs) -> Mask:
+        """Where any result will do, such as an integer division by zero."""
+        undefined = ~np.isfinite(self.exact(inputs)) & all(
+            it not in FLOATS for it in (*self.formats, self.output_format)
+        )
+        return undefined | self.holds(self.spec.unspecified, inputs)
+
     def specified(self, inputs: Inputs, exact: Reals) -> Mask:
         """Where the definition binds a kernel, given what the hardware can hold."""
         spec, mask = self.spec, np.ones(len(exact), bool)
