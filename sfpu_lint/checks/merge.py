@@ -121,7 +121,7 @@ def _aligned(sides: list[list[Finding]]) -> list[list[Finding]]:
 
 
 def _inputs(finding: Finding) -> tuple[int, ...] | None:
-    return finding.witness and finding.witness.inputs
+    return finding.witness.inputs if finding.witness else None
 
 
 def joined(group: list[Finding]) -> Finding:
