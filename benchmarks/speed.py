@@ -1,4 +1,4 @@
-"""Times sfpu-lint on a ttnn release, beside clang-tidy on the same headers with the same number of jobs.
+"""Times sfpu-lint on a ttnn release, beside clang-tidy on the same files with the same number of jobs.
 
     python benchmarks/speed.py TREE [--clang-tidy PROGRAM] [--jobs N] [--only PART...]
 
@@ -17,13 +17,15 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from sfpu_lint.frontend.kernels.index import Index
+from sfpu_lint.checks.findings import Report
 from sfpu_lint.frontend.parser import Environment, Parser
 from sfpu_lint.frontend.sfpi.headers import generated
-from sfpu_lint.frontend.tree import Tree, tree_at
+from sfpu_lint.frontend.tree import Tree, arch_of, tree_at
+from sfpu_lint.runner.check import classify
+from sfpu_lint.runner.settings import Settings
 
 SOFTPLUS = "tt_metal/hw/ckernels/{}/metal/llk_api/llk_sfpu/ckernel_sfpu_softplus.h"
-PARTS = ("tree", "tidy", "file", "since", "copies")
+PARTS = ("tree", "tidy", "file", "since", "sweep", "copies")
 
 
 def measured(command: Sequence[object], cwd: Path | None = None) -> tuple[float, int, int]:
@@ -41,20 +43,21 @@ def lint(label: str, *arguments: object, cwd: Path | None = None, runs: int = 1)
     return seconds
 
 
-def clang_tidy(program: str, tree: Tree, jobs: int, scratch: Path) -> float:
-    commands = []
+def clang_tidy(program: str, tree: Tree, path: Path, jobs: int, scratch: Path) -> float:
+    """On each kernel file under `path`, once for each architecture that sfpu-lint parses it for."""
+    commands, kernels = [], classify([str(path)], Settings(), Report())[0]
     for arch in tree.archs:
-        (scratch / arch).mkdir()
-        for path, content in generated(arch).items():
-            (scratch / arch / Path(path).name).write_bytes(content)
+        (scratch / arch).mkdir(exist_ok=True)
+        for header, content in generated(arch).items():
+            (scratch / arch / Path(header).name).write_bytes(content)
         flags = [*Parser(Environment(tree, arch)).arguments, f"-I{scratch / arch}", "-include", "sfpu_lint_tree.h"]
         checks = "--checks=-*,bugprone-*,clang-analyzer-*"
-        commands += [[program, checks, path, "--", *flags] for path in Index(tree, arch, {}).kernels]
+        commands += [[program, checks, it, "--", *flags] for it in kernels if arch_of(Path(it)) in (arch, None)]
     start = time.perf_counter()
     with ThreadPoolExecutor(jobs) as pool:
         memory = max(memory for _, memory, _ in pool.map(measured, commands))
     seconds = time.perf_counter() - start
-    print(f"{f'clang-tidy, {len(commands)} headers':44}{seconds:8.1f} s{memory:6} MB", flush=True)
+    print(f"{f'clang-tidy, {len(commands)} run(s)':44}{seconds:8.1f} s{memory:6} MB", flush=True)
     return seconds
 
 
@@ -90,12 +93,18 @@ def main() -> None:
         scratch = Path(folder)
         ours = lint("whole tree", root, "-j", jobs) if "tree" in given.only else None
         if "tidy" in given.only:
-            theirs = clang_tidy(given.clang_tidy, tree, jobs, scratch)
+            theirs = clang_tidy(given.clang_tidy, tree, root, jobs, scratch)
             print(f"ratio to clang-tidy: {ours / theirs:.2f}" if ours else "")
         if "file" in given.only:
             lint("one file", root / SOFTPLUS.format("blackhole"), "-j", jobs, runs=5)
+            if "tidy" in given.only:
+                clang_tidy(given.clang_tidy, tree, root / SOFTPLUS.format("blackhole"), jobs, scratch)
         if "since" in given.only:
             since(root, jobs, scratch)
+        if "sweep" in given.only:
+            sweep = ("sweep", root / SOFTPLUS.format("blackhole"), "--call", "calculate_softplus", "-j", jobs)
+            lint("sweep of bf16, on three architectures", *sweep, runs=5)
+            lint("sweep of fp32", *sweep, "--exhaustive")
         if "copies" in given.only:
             copies = [shutil.copytree(root, scratch / f"copy{index}" / root.name) for index in range(10)]
             tenfold = lint("ten copies of the tree", *copies, "-j", jobs)

@@ -87,6 +87,11 @@ class Headers:
         return self._found[beside, name]
 
 
+def function_at(content: bytes, offset: int) -> str | None:
+    """The name of the free function whose body holds this offset, where the text makes that plain."""
+    return next((body.name for body in _layout(content).bodies if body.start <= offset < body.end), None)
+
+
 @lru_cache(maxsize=2048)
 def _layout(content: bytes) -> Layout:
     code = text.code_of(content)

@@ -15,9 +15,10 @@ from sfpu_lint.checks.registry import run_hooks
 from sfpu_lint.frontend import text
 from sfpu_lint.frontend.kernels.unit import EntryPoint
 from sfpu_lint.frontend.options import Options
+from sfpu_lint.runner.interpreter import heavy_work
 from sfpu_lint.runner.plan import Job
 from sfpu_lint.runner.subjects import subjects
-from sfpu_lint.runner.units import account, heavy_work, lowered
+from sfpu_lint.runner.units import account, lowered
 
 _ACCEPTED = re.compile(rb"sfpu-lint:[ \t]*accept-difference[ \t]+([0-9a-f]+)[ \t]+(?!\*/|REASON\b)\S")
 

@@ -24,10 +24,11 @@ from sfpu_lint.graph import Op
 from sfpu_lint.hardware.formats import FLOATS, show
 from sfpu_lint.hardware.lanes import Mask, Words, is_finite, is_nan, reals, words
 from sfpu_lint.hardware.target import NEWEST_SFPI
+from sfpu_lint.runner.interpreter import heavy_work
 from sfpu_lint.runner.plan import Job
 from sfpu_lint.runner.single import load_kernel
 from sfpu_lint.runner.subjects import subjects
-from sfpu_lint.runner.units import heavy_work, lowered
+from sfpu_lint.runner.units import lowered
 
 RANDOM_LANES = 1 << 17
 # A clamp saturates a little short of the range's end. Beyond these, results count as underflowed or overflowed.

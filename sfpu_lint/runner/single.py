@@ -11,10 +11,11 @@ from sfpu_lint.frontend.kernels.unit import Source
 from sfpu_lint.frontend.options import Options
 from sfpu_lint.frontend.tree import arch_of, is_vendor_kernel, tree_at
 from sfpu_lint.hardware.target import ARCHS, BLACKHOLE
+from sfpu_lint.runner.interpreter import heavy_work
 from sfpu_lint.runner.plan import Job
 from sfpu_lint.runner.subjects import choose_arguments
 from sfpu_lint.runner.surveys import survey_jobs
-from sfpu_lint.runner.units import heavy_work, open_source
+from sfpu_lint.runner.units import open_source
 
 
 def load_kernel(

@@ -5,9 +5,11 @@ from sfpu_lint.frontend.kernels.survey import survey
 from sfpu_lint.frontend.options import Options
 from sfpu_lint.frontend.parser import Environment
 from sfpu_lint.frontend.tree import Tree
+from sfpu_lint.runner.interpreter import heavy_work
 from sfpu_lint.runner.plan import Job
 
 
+@heavy_work()
 def survey_jobs(tree: Tree, arch: str, paths: tuple[str, ...], options: Options) -> tuple[list[Job], list[str]]:
     """Jobs for these kernel headers, and for the others through which their code is reached."""
     index = Index(tree, arch, options.overlay)

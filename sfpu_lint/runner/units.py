@@ -1,10 +1,7 @@
 """The task that lowers one file and runs the hazard rules on it."""
 
-import gc
 import importlib
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 
 from sfpu_lint.checks.findings import Entry, Finding, Problem, Report
@@ -17,11 +14,9 @@ from sfpu_lint.frontend.options import Options
 from sfpu_lint.frontend.parser import Environment, missing_header, parser_for, undeclared_name
 from sfpu_lint.frontend.tree import Tree, is_vendor_kernel, supplied_tree
 from sfpu_lint.hardware.semantics import compile_arithmetic
+from sfpu_lint.runner.interpreter import heavy_work
 from sfpu_lint.runner.plan import Job
 from sfpu_lint.runner.subjects import choose_arguments, subjects
-
-# The interpreter spends about a dozen Python frames on each level of C++ nesting.
-_RECURSION_LIMIT = 20_000
 
 
 def check_job(job: Job, options: Options, rules: tuple[str, ...]) -> tuple[Report, list[str]]:
@@ -53,17 +48,6 @@ def warm_up(tree: Tree, arch: str, options: Options) -> tuple[None, list[str]]:
         importlib.import_module("networkx")
         compile_arithmetic(environment.target)
     return None, []
-
-
-@contextmanager
-def heavy_work() -> Iterator[None]:
-    """Lowering makes millions of objects that all live until the file is done, so collecting earlier only costs."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def open_source(job: Job, arch: str, options: Options) -> Source:

@@ -6,7 +6,7 @@ from typing import Any
 
 from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend.cxx.program import Function, Intrinsic
-from sfpu_lint.frontend.cxx.scalars import Runtime, literal, plain
+from sfpu_lint.frontend.cxx.scalars import Runtime, literal, plain, scalar_type
 from sfpu_lint.frontend.cxx.values import Slot
 from sfpu_lint.frontend.kernels.configuration import Call
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
@@ -53,6 +53,8 @@ class Recorder(SfpiHost):
     def intrinsic(self, function: Function) -> Intrinsic | None:
         if function.name in _RUNTIME_ARGUMENTS:
             return self._fetch
+        if self._is_chore(function):
+            return lambda *_: None
         if function.is_library or not self._is_kernel(function):
             return super().intrinsic(function) or self._remembered(function)
         instance = _instance(function.cursor)
@@ -85,6 +87,15 @@ class Recorder(SfpiHost):
                 made.extend([] if self.damaged else [self.calls[start:]])
 
         return call
+
+    def _is_chore(self, function: Function) -> bool:
+        """A procedure of the firmware's lowest layer, which calls no kernel and gives nothing back."""
+        cursor = function.cursor
+        if not (self.tree and self.tree.is_firmware(function.path) and "/common/inc/" in function.path):
+            return False
+        takes_scalars = all(scalar_type(parameter.type.canonical) for parameter in function.parameters)
+        is_procedure = cursor.kind == Kind.FUNCTION and cursor.result_type.kind == TypeKind.VOID
+        return is_procedure and takes_scalars and "sfpu::" not in cursor.text
 
     def _is_kernel(self, function: Function) -> bool:
         cursor = function.cursor

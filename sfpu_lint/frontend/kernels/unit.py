@@ -17,8 +17,8 @@ from sfpu_lint.frontend.kernels.discovery import (
 )
 from sfpu_lint.frontend.kernels.drivers import Chooser, Drivers, NoKernelError, RejectedError
 from sfpu_lint.frontend.kernels.kernel import Kernel
-from sfpu_lint.frontend.libclang import Cursor
-from sfpu_lint.frontend.parser import DRIVER, FUNCTIONS, Environment, Parsed, describe, include_line, parser_for
+from sfpu_lint.frontend.parser import DRIVER, Environment, describe, include_line, parser_for
+from sfpu_lint.frontend.pruning import function_at
 from sfpu_lint.frontend.sfpi.headers import is_ours
 from sfpu_lint.graph import Op, Span
 
@@ -211,20 +211,13 @@ def with_best_init(
 
 def _affects(drivers: Drivers, macro: str) -> bool:
     """Whether a function that ran tests the macro, or is in a file that tests it outside any function."""
-    ran = defaultdict(list)
+    ran = defaultdict(set)
     for function in drivers.host.program.functions.values():
         if function.ran and not function.is_library and function.path != DRIVER:
-            ran[function.path].append(function.cursor)
-    return any(_tests(drivers.parsed, path, macro, cursors) for path, cursors in ran.items())
+            ran[function.path].add(function.name)
+    return any(_tests(text.read(path, drivers.parsed.overlay), macro.encode(), names) for path, names in ran.items())
 
 
-def _tests(parsed: Parsed, path: str, macro: str, ran: list[Cursor]) -> bool:
-    if macro.encode() not in text.read(path, parsed.overlay):
-        return False
-    for test in _TESTED.finditer(parsed.code(path)):
-        if macro.encode() in test[1]:
-            around = parsed.unit.cursor_at(path, test.start(1))
-            inside = around.kind in FUNCTIONS or (around.parent is not None and around.parent.kind in FUNCTIONS)
-            if not inside or any(cursor.extent[0].offset <= test.start() <= cursor.extent[1].offset for cursor in ran):
-                return True
-    return False
+def _tests(content: bytes, macro: bytes, functions: set[str]) -> bool:
+    tests = _TESTED.finditer(text.code_of(content)) if macro in content else ()
+    return any(function_at(content, it.start(1)) in (None, *functions) for it in tests if macro in it[1])

@@ -1,0 +1,20 @@
+"""The settings of Python under which C++ is interpreted."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# The interpreter spends about a dozen Python frames on each level of C++ nesting.
+_RECURSION_LIMIT = 20_000
+
+
+@contextmanager
+def heavy_work() -> Iterator[None]:
+    """Lowering makes millions of objects that all live until the file is done, so collecting earlier only costs."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
