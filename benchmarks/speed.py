@@ -107,8 +107,9 @@ def main() -> None:
             lint("sweep of fp32", *sweep, "--exhaustive")
         if "copies" in given.only:
             copies = [shutil.copytree(root, scratch / f"copy{index}" / root.name) for index in range(10)]
-            tenfold = lint("ten copies of the tree", *copies, "-j", jobs)
-            print(f"ratio to one copy: {tenfold / ours:.1f}" if ours else "")
+            options = ("--arch", "wormhole_b0", "-j", jobs)  # one architecture, to keep it short
+            single, tenfold = lint("one copy", copies[0], *options), lint("ten copies", *copies, *options)
+            print(f"ratio to one copy: {tenfold / single:.1f}")
 
 
 if __name__ == "__main__":

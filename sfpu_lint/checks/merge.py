@@ -67,6 +67,7 @@ def _preference(finding: Finding) -> tuple[Any, ...]:
         len(finding.assumptions),
         arch,
         foreign,
+        not (finding.witness and finding.witness.band),
         len(replay),
         replay,
         finding.span,

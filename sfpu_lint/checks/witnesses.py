@@ -22,7 +22,6 @@ from sfpu_lint.hardware.words import BIAS, MAGNITUDE, from_float
 GROSS = 0.1
 # The exponent fields beyond which upstream tolerates a failure.
 _EDGE_OF_INPUTS, _EDGE_OF_RESULTS = (BIAS - 100, BIAS + 124), (BIAS - 120, BIAS + 126)
-_FAR_OUT = (BIAS - 60, BIAS + 60)  # for several operands at once
 
 
 class Outcome(NamedTuple):
@@ -55,6 +54,15 @@ def witnessed(
     chosen = {tile: int(x[lane]) for tile, x in inputs.items()}
     output, expected = int(outcome.output[lane]), None if outcome.expected is None else int(outcome.expected[lane])
     tile = max(chosen, key=lambda tile: _extremeness(words(chosen[tile]), kernel.inputs[tile])[0], default=0)
+    reasons = [*assumptions, *standing_assumptions(subject)]
+    if at_edge:
+        reasons.append("it needs values near the ends of the float range")
+    if expected is not None and _hangs_on_fusion(subject, chosen, output, expected):
+        reasons.append("it depends on the compiler fusing a multiply and an add")
+    # Of an entry point's equally grave findings on one line, only the first is shown, and a band takes long.
+    widened, key = subject.entry_notes.setdefault("bands", set()), (rule, span.path, span.line, len(reasons))
+    judge = None if key in widened else judge
+    widened.update([key] if judge else [])
     witness = Witness(
         inputs=tuple(chosen.get(index, 0) for index in range(max(chosen, default=0) + 1)),
         output=output,
@@ -66,11 +74,6 @@ def witnessed(
         output_format=kernel.output_format,
         trace=trace(subject, node, chosen),
     )
-    reasons = [*assumptions, *standing_assumptions(subject)]
-    if at_edge:
-        reasons.append("it needs values near the ends of the float range")
-    if expected is not None and _hangs_on_fusion(subject, chosen, output, expected):
-        reasons.append("it depends on the compiler fusing a multiply and an add")
     facts = {"entry": kernel.name, "call": kernel.call, "operation": kernel.configuration.operation, **(facts or {})}
     facts |= subject.facts
     places = (*related, *callers(node, span))
@@ -120,13 +123,10 @@ def plainest(subject: Subject, inputs: Inputs, outcome: Outcome) -> tuple[int, b
     lanes = np.flatnonzero(outcome.fails)
     formats, edge = subject.kernel.inputs, np.zeros(len(lanes), bool)
     cost = np.zeros(len(lanes))
-    far_out = np.zeros(len(lanes), int)
     for tile, x in inputs.items():
         cost += _extremeness(x[lanes], formats[tile])
         if formats[tile] in FLOATS:
             edge |= _beyond(x[lanes], _EDGE_OF_INPUTS)
-            far_out += _beyond(x[lanes], _FAR_OUT)
-    edge |= far_out > 1
     error = np.ones(len(lanes))
     if outcome.expected is not None:
         expected = outcome.expected[lanes]

@@ -144,6 +144,7 @@ class Parser:
         self._prelude = f"#include <sfpu_lint_{'tree' if tree else 'alone'}.h>\n;"
         self._generated = generated(arch)
         self._unit: TranslationUnit | None = None
+        self._needs_patch: set[str] = set()
         self._prelude_files: set[str] = set()
         self._headers = tree and Headers(list(map(str, folders)), tree.root, self._prelude_files)
         self.prelude_kernels: list[str] = []
@@ -156,10 +157,11 @@ class Parser:
         source = os.fsencode("\n".join([self._prelude, *lines, ""]))
         self._start(overlay)
         seen = {**overlay, **self._headers.pruned(source, overlay, wanted)} if self._headers else overlay
+        seen = {**seen, **_patched(self._needs_patch, seen)}
         unit, errors = self._parse(source, seen)
         suspects = {error.position.path for error in errors if error.message.startswith(("expected", "an attribute"))}
-        patched = {path: _for_clang(text.read(path, seen)) for path in suspects if Path(path).is_file()}
-        if patched := {path: content for path, content in patched.items() if content != text.read(path, seen)}:
+        if patched := _patched(suspects, seen):
+            self._needs_patch.update(patched)
             unit, errors = self._parse(source, {**seen, **patched})
         parsed = Parsed(unit, errors, overlay, self._is_background)
         # With a precompiled prelude, libclang does not list what the driver itself includes.
@@ -195,6 +197,11 @@ class Parser:
     def __del__(self) -> None:
         if self._unit:
             self._unit.close()
+
+
+def _patched(paths: Iterable[str], overlay: Mapping[str, bytes]) -> dict[str, bytes]:
+    contents = {path: text.read(path, overlay) for path in paths if Path(path).is_file()}
+    return {path: new for path, old in contents.items() if (new := _for_clang(old)) != old}
 
 
 def _for_clang(content: bytes) -> bytes:

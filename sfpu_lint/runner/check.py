@@ -9,7 +9,7 @@ from sfpu_lint.errors import SfpuLintError
 from sfpu_lint.frontend import text
 from sfpu_lint.frontend.tree import is_vendor_kernel
 from sfpu_lint.runner import files, scalar
-from sfpu_lint.runner.plan import plan
+from sfpu_lint.runner.plan import Job, Plan
 from sfpu_lint.runner.settings import Settings
 from sfpu_lint.runner.tasks import Task, Workers
 
@@ -18,11 +18,19 @@ def check(paths: Sequence[str], settings: Settings, shared: Workers | None = Non
     """Paths in the report are absolute, and its findings are neither filtered nor worded yet."""
     options, report = settings.options, Report()
     kernels, others, named = classify(paths, settings, report)
+    work = Plan(kernels, options)
+
+    def checks(jobs: list[Job]) -> list[Task]:
+        return [Task(job.path, "sfpu_lint.runner.units:check_job", (job, options, settings.rules)) for job in jobs]
+
+    scalars = [Task(path, "sfpu_lint.runner.scalar:check_file", (path, options, settings.rules)) for path in others]
     with nullcontext(shared) if shared else Workers(settings) as workers:
-        jobs, problems = plan(kernels, options, workers)
-        tasks = [Task(job.path, "sfpu_lint.runner.units:check_job", (job, options, settings.rules)) for job in jobs]
-        tasks += [Task(path, "sfpu_lint.runner.scalar:check_file", (path, options, settings.rules)) for path in others]
-        results = workers.run("Checking", tasks)
+        # What needs no survey keeps the other cores busy meanwhile.
+        activity = "Reading the compute API" if work.surveys else "Checking"
+        first = workers.run(activity, [*work.surveys, *checks(work.ready), *scalars], work.warm_up)
+        surveyed, problems = work.surveyed(first[: len(work.surveys)])
+        results = [*first[len(work.surveys) :], *workers.run("Checking", checks(surveyed))]
+    jobs = [*work.ready, *surveyed]
     for result in (*problems, *results):
         report.extend(Report(problems=[result]) if isinstance(result, Problem) else result)
     accounted = {entry.span.path for entry in report.entries} | {problem.path for problem in report.problems}

@@ -25,26 +25,38 @@ class Job(NamedTuple):
     focus: tuple[str, ...] = ()
 
 
+class Plan:
+    """The jobs for the vendor's kernel headers are known only after the `surveys`. The others are `ready` at once."""
+
+    def __init__(self, paths: Iterable[str], options: Options) -> None:
+        self.ready: list[Job] = []
+        self._vendor: dict[tuple[Tree, str], list[str]] = defaultdict(list)
+        for path in paths:
+            tree, arch = tree_at(Path(path).parent), arch_of(Path(path))
+            archs = tuple(
+                it for it in ([arch] if arch else tree.archs if tree else ARCHS) if it in (options.archs or ARCHS)
+            )
+            if archs and tree and arch and is_vendor_kernel(path):
+                self._vendor[tree, arch].append(path)
+            elif archs:
+                self.ready.append(Job(path, tree, archs))
+        self.surveys = [
+            Task(str(tree.root), "sfpu_lint.runner.surveys:survey_jobs", (tree, arch, tuple(files), options))
+            for (tree, arch), files in self._vendor.items()
+        ]
+        warm_ups = (Task(str(it[0].root), "sfpu_lint.runner.units:warm_up", (*it, options)) for it in self._vendor)
+        self.warm_up = next(warm_ups, None)
+
+    def surveyed(self, results: Iterable[list[Job] | Problem]) -> tuple[list[Job], list[Problem]]:
+        jobs, problems = [], []
+        for ((tree, arch), files), found in zip(self._vendor.items(), results, strict=True):
+            if isinstance(found, Problem):
+                problems.append(found)
+            jobs += [Job(path, tree, (arch,)) for path in files] if isinstance(found, Problem) else found
+        return jobs, problems
+
+
 def plan(paths: Iterable[str], options: Options, workers: Workers) -> tuple[list[Job], list[Problem]]:
-    jobs, problems = [], []
-    vendor: dict[tuple[Tree, str], list[str]] = defaultdict(list)
-    for path in paths:
-        tree, arch = tree_at(Path(path).parent), arch_of(Path(path))
-        archs = tuple(
-            it for it in ([arch] if arch else tree.archs if tree else ARCHS) if it in (options.archs or ARCHS)
-        )
-        if archs and tree and arch and is_vendor_kernel(path):
-            vendor[tree, arch].append(path)
-        elif archs:
-            jobs.append(Job(path, tree, archs))
-    surveys = [
-        Task(str(tree.root), "sfpu_lint.runner.surveys:survey_jobs", (tree, arch, tuple(files), options))
-        for (tree, arch), files in vendor.items()
-    ]
-    warm_ups = (Task(str(tree.root), "sfpu_lint.runner.units:warm_up", (tree, arch, options)) for tree, arch in vendor)
-    surveyed = workers.run("Reading the compute API", surveys, next(warm_ups, None))
-    for ((tree, arch), files), found in zip(vendor.items(), surveyed, strict=True):
-        if isinstance(found, Problem):
-            problems.append(found)
-        jobs += [Job(path, tree, (arch,)) for path in files] if isinstance(found, Problem) else found
-    return jobs, problems
+    work = Plan(paths, options)
+    jobs, problems = work.surveyed(workers.run("Reading the compute API", work.surveys, work.warm_up))
+    return [*work.ready, *jobs], problems

@@ -10,9 +10,9 @@ from sfpu_lint.frontend.cxx.program import Function, Intrinsic
 from sfpu_lint.frontend.cxx.scalars import Runtime, literal
 from sfpu_lint.frontend.kernels import arguments
 from sfpu_lint.frontend.kernels.arguments import REALS, VALUES, Arguments
-from sfpu_lint.frontend.kernels.configuration import Configuration, substituted
+from sfpu_lint.frontend.kernels.configuration import Call, Configuration, substituted
 from sfpu_lint.frontend.kernels.kernel import Argument, Kernel
-from sfpu_lint.frontend.libclang import Cursor, TypeKind
+from sfpu_lint.frontend.libclang import Cursor, Diagnostic, TypeKind
 from sfpu_lint.frontend.parser import DRIVER, NAMESPACES, Environment, Parsed, describe, include_line, parser_for
 from sfpu_lint.frontend.sfpi.fusion import fuse
 from sfpu_lint.frontend.sfpi.host import SfpiHost
@@ -62,16 +62,19 @@ class Drivers:
             parser = parser_for(environment._replace(defines=environment.defines + macros))
         paths = dict.fromkeys([*includes, *(init.path for it in configurations for init in it.inits if init.path)])
         head = [*(f"#define {macro} 1" for macro in macros), *map(include_line, paths), NAMESPACES]
-        pending = list(dict.fromkeys(map(_driver, configurations)))
+        calls = {_driver(it): it.call for it in configurations}
+        pending = list(calls)
         self._rejected: dict[str, str] = {}
         # A template that fails is blamed on its first caller only, so the others show on the next round.
         while True:
             self.parsed = parser.parse([*head, *(f"void drive{i}{code}" for i, code in enumerate(pending))], overlay)
             self._lines = {code: line for line, code in enumerate(pending, len(head) + 3)}
             failed = {code: error for code, line in self._lines.items() if (error := self.parsed.rejected.get(line))}
+            broken = {calls[code].function: error for code, error in failed.items() if _is_inside(error, calls[code])}
+            failed |= {code: broken[calls[code].function] for code in pending if calls[code].function in broken}
             self._rejected |= {code: describe(error) for code, error in failed.items()}
             pending = [code for code in pending if code not in failed]
-            if not pending or all(error.position.path == DRIVER for error in failed.values()):
+            if self.parsed.fatal or not pending or all(error.position.path == DRIVER for error in failed.values()):
                 break
         self.host = KernelHost(environment, self.parsed)
         self._kinds: dict[str, tuple[str, ...]] = {}
@@ -185,6 +188,11 @@ class Drivers:
         callee = body[0].referenced if len(body) == 1 else None
         inner = self.host.program.functions.get(callee.identity) if callee else None
         return inner if inner and inner.ran and inner.name == f"_{init.name}_" else None
+
+
+def _is_inside(error: Diagnostic, call: Call) -> bool:
+    """And not in the init, so that it will be met after any init."""
+    return any(note.position.path == DRIVER and f"{call.name}<" in note.message for note in error.notes)
 
 
 def _has_parameters(configuration: Configuration) -> bool:
