@@ -66,6 +66,7 @@ class Drivers:
         pending = list(calls)
         self._rejected: dict[str, str] = {}
         # A template that fails is blamed on its first caller only, so the others show on the next round.
+        fatal = None
         while True:
             self.parsed = parser.parse([*head, *(f"void drive{i}{code}" for i, code in enumerate(pending))], overlay)
             self._lines = {code: line for line, code in enumerate(pending, len(head) + 3)}
@@ -74,7 +75,9 @@ class Drivers:
             failed |= {code: broken[calls[code].function] for code in pending if calls[code].function in broken}
             self._rejected |= {code: describe(error) for code, error in failed.items()}
             pending = [code for code in pending if code not in failed]
-            if self.parsed.fatal or not pending or all(error.position.path == DRIVER for error in failed.values()):
+            # A fatal error may be a rejected call's doing. One that outlasts a round is the file's own.
+            hopeless, fatal = fatal and self.parsed.fatal, self.parsed.fatal
+            if hopeless or not pending or all(error.position.path == DRIVER for error in failed.values()):
                 break
         self.host = KernelHost(environment, self.parsed)
         self._kinds: dict[str, tuple[str, ...]] = {}
