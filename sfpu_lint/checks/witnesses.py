@@ -59,9 +59,10 @@ def witnessed(
         reasons.append("it needs values near the ends of the float range")
     if expected is not None and _hangs_on_fusion(subject, chosen, output, expected):
         reasons.append("it depends on the compiler fusing a multiply and an add")
-    # Of an entry point's equally grave findings on one line, only the first is shown, and a band takes long.
+    # A band takes long. Of an entry point's equally grave findings on one line only the first is shown, and none that
+    # is made only to explain another.
     widened, key = subject.entry_notes.setdefault("bands", set()), (rule, span.path, span.line, len(reasons))
-    judge = None if key in widened else judge
+    judge = None if key in widened or subject.notes.get("explaining") else judge
     widened.update([key] if judge else [])
     witness = Witness(
         inputs=tuple(chosen.get(index, 0) for index in range(max(chosen, default=0) + 1)),
