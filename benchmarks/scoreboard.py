@@ -91,8 +91,10 @@ def _is_of(finding: Json, bug: Json) -> bool:
 
 
 def _essence(finding: Json) -> tuple[Any, ...]:
+    """With Dst's width, because a fix of the fp32 branch can leave the same fault in the bf16 one."""
     witness = finding["witness"] or {}
-    return finding["rule"], finding["function"], tuple(witness.get("inputs", ())), witness.get("output")
+    narrow = "--dst" in witness.get("replay", ())
+    return finding["rule"], finding["function"], narrow, tuple(witness.get("inputs", ())), witness.get("output")
 
 
 def main(data: str, *only: str) -> None:
