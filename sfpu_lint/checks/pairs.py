@@ -63,7 +63,14 @@ class Pair:
         if not self.contrasts:
             return "unknown"
         verdict = self.contrasts[0].verdict
-        return "unknown" if (self.first.failure or self.second.failure) and verdict != "diverges" else verdict
+        return "unknown" if self._gap and verdict != "diverges" else verdict
+
+    @property
+    def _gap(self) -> str | None:
+        """Why a part of the copies could not be compared."""
+        ours, theirs = ({it.kernel.result_tile for it in copy.subjects} for copy in (self.first, self.second))
+        uneven = "one copy leaves a further result in Dst" if ours != theirs else None
+        return self.first.failure or self.second.failure or uneven
 
     @property
     def divergences(self) -> Iterator[Contrast]:
@@ -84,7 +91,7 @@ class Pair:
 
     def comparison(self) -> Comparison:
         first, second, worst = self.first, self.second, next(iter(self.contrasts), None)
-        reason = first.failure or second.failure if self.verdict == "unknown" else None
+        reason = self._gap if self.verdict == "unknown" else None
         reason = reason or (worst.reason if worst else "they have no configuration in common")
         witness = None
         if worst := next(self.divergences, None):

@@ -114,6 +114,7 @@ def replay(subject: Subject, inputs: dict[int, int]) -> tuple[str, ...]:
         *subject.flags,
         *(f"-D{macro}" for macro in kernel.macros),
         *([] if kernel.dst_32bit else ["--dst", "bf16"]),
+        *([] if kernel.result_tile is None else ["--tile", str(kernel.result_tile)]),
     ]
     call = ("--call", kernel.call, "--init", kernel.init)
     return ("eval", kernel.span.path, "--arch", kernel.target.arch, *settings, *call, "--input", lane)

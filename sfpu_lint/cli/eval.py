@@ -28,6 +28,7 @@ from sfpu_lint.runner.single import load_kernel
 @click.option(
     "--inputs", "table", type=click.Path(exists=True, dir_okay=False), help="A CSV with columns in0, in1, ..."
 )
+@click.option("--tile", type=int, help="For a kernel with several results: the Dst tile of a further one.")
 @click.option("--trace", is_flag=True, help="Show each intermediate value beside its source line.")
 @source_options
 @output_options("text", "json")
@@ -38,6 +39,7 @@ def command(
     dst: str,
     lanes: tuple[str, ...],
     table: str | None,
+    tile: int | None,
     trace: bool,
     format: str,
     output: str | None,
@@ -49,7 +51,7 @@ def command(
     """
     if bool(lanes) == bool(table):
         raise click.UsageError("give either --input or --inputs")
-    kernel = load_kernel(file, call, init, dst == "fp32", settings_from(given).options)
+    kernel = load_kernel(file, call, init, dst == "fp32", settings_from(given).options, tile)
     if unknown := kernel.graph.of(Op.OPAQUE):
         raise SfpuLintError(
             f"{file}: the result of {kernel.name} depends on {unknown[0].attr}, so one lane cannot be evaluated"

@@ -113,6 +113,33 @@ class Parsed:
         functions = {cursor.identity: cursor for cursor in found if cursor.kind in FUNCTIONS[:2]}
         return [cursor for cursor in functions.values() if cursor.is_definition and cursor.position.path == path]
 
+    def functions_around(self, path: str, offsets: Iterable[int]) -> list[Cursor]:
+        """Those that a file defines around these ascending offsets. A lambda is part of the function that holds it."""
+        found: list[Cursor] = []
+        done = -1
+        for offset in offsets:
+            if offset > done and (function := self._function_at(path, offset)):
+                found.append(function)
+                done = function.extent[1].offset
+        return found
+
+    def all_functions(self, path: str) -> list[Cursor]:
+        """The free functions that a file defines, those that macros make included. It walks the whole unit."""
+        found, scopes = [], [self.unit.cursor]
+        while scopes:
+            members = [it for it in scopes.pop().children if it.position.path == path]
+            scopes += [it for it in members if it.kind == Kind.NAMESPACE]
+            found += [it for it in members if it.kind in FUNCTIONS[:2] and it.is_definition]
+        return found
+
+    def _function_at(self, path: str, offset: int) -> Cursor | None:
+        cursor: Cursor | None = self.unit.cursor_at(path, offset)
+        outermost = None
+        while cursor:
+            outermost = cursor if cursor.kind in FUNCTIONS[:3] else outermost
+            cursor = cursor.parent
+        return outermost if outermost and outermost.is_definition and outermost.position.path == path else None
+
     def code(self, path: str) -> bytes:
         return text.code_of(text.read(path, self.overlay))
 

@@ -58,7 +58,7 @@ def load_program(request: Request, options: Options) -> tuple[Program, list[str]
     file, call, init, dst_32bit, operation = request
     if operation:
         options = replace(options, bindings={"*": operation})
-    kernel, source = load_with_source(file, call, init, dst_32bit, options, paired=True)
+    (kernel, *_), source = load_with_source(file, call, init, dst_32bit, options, paired=True)
     if unknown := kernel.graph.of(Op.OPAQUE, Op.UNSET):
         what = unknown[0].attr if unknown[0].op is Op.OPAQUE else f"{unknown[0].attr}, which its init does not set"
         raise SfpuLintError(f"{file}: the result of {kernel.name} depends on {what}")

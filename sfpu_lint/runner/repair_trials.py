@@ -62,7 +62,8 @@ def _mends_witness(finding: Finding, options: Options) -> bool:
     defines = tuple(flag[2:] for flag in replay if flag.startswith("-D"))
     options = replace(options, archs=(value["--arch"],), defines=defines)
     try:
-        kernel = load_kernel(replay[1], value["--call"], value.get("--init"), "--dst" not in value, options)
+        tile = int(value["--tile"]) if "--tile" in value else None
+        kernel = load_kernel(replay[1], value["--call"], value.get("--init"), "--dst" not in value, options, tile)
     except SfpuLintError:
         return False
     output = result(kernel.graph, kernel.target, {tile: words(word) for tile, word in enumerate(witness.inputs)})
@@ -92,7 +93,10 @@ def _kernels(job: Job, options: Options) -> Iterator[tuple[object, tuple[Kernel,
         for entry in unit.entries:
             bounds = next((subject.bounds for subject in subjects(entry, source, options)), {})
             for kernel in entry.kernels:
-                yield (arch, kernel.call, kernel.init, kernel.macros, kernel.dst_32bit), (kernel, bounds)
+                yield (
+                    (arch, kernel.call, kernel.init, kernel.macros, kernel.dst_32bit, kernel.result_tile),
+                    (kernel, bounds),
+                )
 
 
 def _difference(finding: Finding, old: Subject, new: Subject) -> str:

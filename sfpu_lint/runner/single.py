@@ -19,18 +19,23 @@ from sfpu_lint.runner.units import open_source
 
 
 def load_kernel(
-    file: str, call: str, init: str | None, dst_32bit: bool, options: Options, paired: bool = False
+    file: str, call: str, init: str | None, dst_32bit: bool, options: Options, tile: int | None = None
 ) -> Kernel:
-    """For the file's own architecture, else the first one asked for, else Blackhole.
-
-    An explicit init saves reading the compute API, unless the kernel is to be `paired` with its operation.
-    """
-    return load_with_source(file, call, init, dst_32bit, options, paired)[0]
+    """With its first result, or the further one in `tile`."""
+    results = {it.result_tile: it for it in reversed(load_with_source(file, call, init, dst_32bit, options, False)[0])}
+    if tile not in results:
+        further = ", ".join(map(str, sorted(filter(None, results)))) or "none"
+        raise SfpuLintError(f"{file}: {call} has no further result in tile {tile} (tiles with one: {further})")
+    return results[tile]
 
 
 def load_with_source(
     file: str, call: str, init: str | None, dst_32bit: bool, options: Options, paired: bool
-) -> tuple[Kernel, Source]:
+) -> tuple[list[Kernel], Source]:
+    """For the file's own architecture, else the first one asked for, else Blackhole.
+
+    An explicit init saves reading the compute API, unless the kernel is to be `paired` with its operation.
+    """
     path = Path(file).resolve()
     tree, own = tree_at(path.parent), arch_of(path)
     arch = own or next(iter(options.archs), BLACKHOLE)
@@ -48,10 +53,10 @@ def load_with_source(
             if vendor and names
             else {}
         )
-        kernel = requested(
+        kernels = requested(
             source, job.known, call, init, dst_32bit, lambda *wanted: choose_arguments(source, options, *wanted), homes
         )
-    return kernel, source
+    return kernels, source
 
 
 def copies_of(file: str, options: Options) -> dict[str, str]:

@@ -11,7 +11,7 @@ from sfpu_lint.checks.subject import Subject
 from sfpu_lint.errors import SfpuLintError
 from sfpu_lint.frontend import comments
 from sfpu_lint.frontend.kernels import arguments
-from sfpu_lint.frontend.kernels.arguments import Arguments
+from sfpu_lint.frontend.kernels.arguments import Arguments, Cases
 from sfpu_lint.frontend.kernels.configuration import Configuration
 from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.kernels.unit import EntryPoint, Source
@@ -23,7 +23,7 @@ Bounds = dict[str, tuple[float, float]]
 
 
 def choose_arguments(
-    source: Source, options: Options, configuration: Configuration, kinds: Sequence[str]
+    source: Source, options: Options, configuration: Configuration, kinds: Sequence[str], cases: Cases
 ) -> list[Arguments]:
     """Values outside a stated range are moved to its nearer end, and every value in it is ordinary."""
     bounds = _bounds(source, configuration.call.name, options)
@@ -35,17 +35,17 @@ def choose_arguments(
             tuple(min(max(value, low), high) for value, (low, high) in zip(it.values, limits, strict=True)),
             it.ordinary or stated,
         )
-        for it in _trials(binding_of(source, configuration, options), names, kinds)
+        for it in _trials(binding_of(source, configuration, options), names, kinds, cases)
     )
     return list(dict.fromkeys(choices))
 
 
-def _trials(binding: Binding | None, names: Sequence[str], kinds: Sequence[str]) -> list[Arguments]:
+def _trials(binding: Binding | None, names: Sequence[str], kinds: Sequence[str], cases: Cases) -> list[Arguments]:
     """The operation's own values, where it is known."""
     generic = list(arguments.usual(kinds))
     sources = binding and binding.sources(names)
     if not binding or not sources:
-        return generic
+        return [*generic, *arguments.selecting(kinds, cases)]
     spec = binding.spec
     positions = [spec.parameters.index(name) for name in sorted(sources, key=sources.__getitem__)]
     own = [
@@ -78,8 +78,12 @@ def subjects(entry: EntryPoint, source: Source, options: Options) -> Iterator[Su
     shared: dict[str, Any] = {}
     kernels = list(distinct.values())
     bindings = [binding_of(source, kernel.configuration, options) for kernel in kernels]
-    references = [binding and binding.reference(kernel) for binding, kernel in zip(bindings, kernels, strict=True)]
-    if bindings and bindings[0] and bindings[0].by_user and not any(references):
+    # An operation defines the first result only.
+    references = [
+        binding.reference(kernel) if binding and kernel.result_tile is None else None
+        for binding, kernel in zip(bindings, kernels, strict=True)
+    ]
+    if bindings and bindings[0] and bindings[0].by_user and kernels[0].result_tile is None and not any(references):
         raise SfpuLintError(misfit(bindings[0], kernels[0]))
     stated = _bounds(source, entry.span.function, options)
     return (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from sfpu_lint.errors import UnsupportedError
@@ -66,13 +66,15 @@ def folded(cursor: Cursor) -> Code | None:
     return None if result is None else lambda _: result
 
 
-def condition(scope: Function, cursor: Cursor, role: str = "branch") -> Code:
+def condition(scope: Function, cursor: Cursor, role: str = "branch", cases: Iterable[int | None] = ()) -> Code:
+    """`cases` are the labels, if it is a switch's."""
     compute, host = value(scope, cursor), scope.program.host
 
     def decide(frame: Frame) -> Any:
         result = compute(frame)
         if type(result) is Runtime:
-            host.steers(result, role)
+            for test in [scalars.binary("==", result, it, BOOL) for it in cases if it is not None] or [result]:
+                host.steers(test, role)
             return result.value
         if result is None:
             raise not_understood(cursor, "a condition on an unknown value")

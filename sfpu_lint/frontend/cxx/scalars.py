@@ -15,6 +15,8 @@ from sfpu_lint.hardware.words import HIDDEN_BIT, from_float, to_float
 
 _LONGEST_FORMULA = 300
 _PARAMETER = re.compile(r"\bp(\d+)\b")
+_CONSTANT = r"(-?\d+|0x[0-9a-f]+)u?"
+_COMPARISON = re.compile(rf"\bp(\d+) [=!<>]=? {_CONSTANT}\)|\({_CONSTANT} [=!<>]=? p(\d+)\)")
 _BIT_CAST = re.compile(r"__builtin_bit_cast\([\w ]+, (p\d+)\)")
 
 
@@ -67,6 +69,12 @@ class Converted(float):
 @lru_cache(maxsize=4096)
 def parameters_in(formula: str) -> frozenset[int]:
     return frozenset(map(int, _PARAMETER.findall(formula)))
+
+
+def comparisons_in(formula: str) -> list[tuple[int, int]]:
+    """Each parameter that is compared with a constant, and that constant. Any other test of it counts as with zero."""
+    compared = [(int(it[1] or it[4]), int(it[2] or it[3], 0)) for it in _COMPARISON.finditer(formula)]
+    return compared or [(index, 0) for index in parameters_in(formula)]
 
 
 def scalar_type(type: Type) -> Scalar | None:

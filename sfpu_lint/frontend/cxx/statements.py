@@ -162,9 +162,9 @@ def _if(scope: Function, cursor: Cursor) -> Code:
 @compiles(STATEMENTS, Kind.SWITCH)
 def _switch(scope: Function, cursor: Cursor) -> Code:
     children = cursor.children
-    preamble, subject = _preamble(scope, children), condition(scope, children[0])
-    steps: list[Code] = []
     starts: dict[Any, int] = {}
+    preamble, subject = _preamble(scope, children), condition(scope, children[0], cases=starts)
+    steps: list[Code] = []
     for child in children[1].children:
         while child.kind in (Kind.CASE, Kind.DEFAULT):
             starts[child.children[0].evaluate() if child.kind == Kind.CASE else None] = len(steps)

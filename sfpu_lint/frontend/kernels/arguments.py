@@ -14,6 +14,9 @@ from sfpu_lint.hardware.words import from_float, to_float
 REALS = ("fp32", "bf16", "fp16", "float")
 VALUES = (*REALS, "integer", "bool")
 ORDINARY_INTEGER = 3
+UNTESTED = 77  # an integer that code is unlikely to single out
+MAX_CASES = 16
+Cases = Mapping[int, set[int]]  # by parameter: the values that it is compared with
 _FLOAT_USES = FLOAT_ARITHMETIC | {Op.FCMP, Op.NEG, Op.ABS}
 
 
@@ -58,6 +61,16 @@ def usual(parameter_kinds: Sequence[str]) -> Iterator[Arguments]:
             yield Arguments(
                 tuple({"integer": ORDINARY_INTEGER, "bool": flag}.get(kind, real) for kind in values), ordinary
             )
+
+
+def selecting(parameter_kinds: Sequence[str], cases: Cases) -> Iterator[Arguments]:
+    """The usual arguments with one changed, so that each branch on it is taken."""
+    base = next(usual(parameter_kinds)).values
+    positions = [index for index, kind in enumerate(parameter_kinds) if kind in VALUES]
+    for index, tested in sorted(cases.items()):
+        position, values = positions.index(index), sorted(tested)[:MAX_CASES]
+        for value in (*values, max(min(values) - 1, 0), max(values) + 1):
+            yield Arguments((*base[:position], value, *base[position + 1 :]), value in tested)
 
 
 def encoded(parameter_kinds: Sequence[str], values: Sequence[float]) -> list[Any]:

@@ -25,6 +25,8 @@ _DST_WORDS = {
     "TT_SFPLOADMACRO",
     "__builtin_rvtt_sfpstore",
 }
+_STORE = re.compile(rb"\bdst_reg\s*\[[^;=]{0,200}=(?!=)|\bTTI?_SFP(?:STORE|LOADMACRO)\b|\b__builtin_rvtt_sfpstore")
+_MACRO = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:.*\\\r?\n)*.*)")
 _REPLAY_WORDS = {"replay", "TTI_REPLAY", "TT_REPLAY"}
 
 
@@ -33,7 +35,12 @@ class Outline:
 
     def __init__(self, parsed: Parsed, path: str) -> None:
         self.path = path
-        self.cursors = parsed.procedures(path)
+        self.code = parsed.code(path)
+        # Members, specialisations and functions with a result are kernels too, if they store to Dst.
+        storing = _storing(parsed, path, self.code)
+        found = {cursor.identity: cursor for cursor in (*parsed.procedures(path), *storing)}
+        self.cursors = sorted(found.values(), key=lambda it: it.position.offset)
+        self.storing = {cursor.spelling for cursor in storing}
         self.mentions: dict[str, set[str]] = {}
         for cursor in self.cursors:
             words = text.words(text.code_of(os.fsencode(cursor.text)))
@@ -55,6 +62,28 @@ class Outline:
         return "init" in name.lower() or (
             any(word.startswith(("vConst", "l_reg", "TT")) for word in reach) and not reach & _REPLAY_WORDS
         )
+
+    def called(self, covered: set[str]) -> set[str]:
+        """The procedures that need no entry of their own, if those `covered` have one or are called elsewhere."""
+        return covered.union(*(words for name, words in self.mentions.items() if name not in PROGRAM_MAINS or covered))
+
+
+def _storing(parsed: Parsed, path: str, code: bytes) -> list[Cursor]:
+    """The functions that store to Dst, in their own text or through one of the file's macros."""
+    found = parsed.functions_around(path, (it.start() for it in _STORE.finditer(code)))
+    if macros := {name.decode() for name, body in _MACRO.findall(code) if _STORE.search(body)}:
+        found += [it for it in parsed.all_functions(path) if macros & text.words(os.fsencode(it.text))]
+    return found
+
+
+def uncallable(outline: Outline, covered: set[str]) -> Iterator[tuple[str, str]]:
+    """The kernels that nothing calls and for which no call can be made up, with the reason."""
+    called = outline.called(covered)
+    for cursor in (it for it in outline.cursors if it.spelling not in called):
+        if not outline.storing.isdisjoint({cursor.spelling, *outline.reach(cursor.spelling)}):
+            for parameter in prototype(cursor).parameters:
+                if not (parameter.type or parameter.has_default):
+                    yield cursor.spelling, f"nothing calls it, and its parameter '{parameter.name}' is not a number"
 
 
 def program_configurations(environment: Environment, parsed: Parsed, outline: Outline) -> Iterator[Configuration]:
@@ -80,7 +109,7 @@ def root_configurations(
     outline: Outline, covered: set[str], only: str | None = None, reached: Sequence[Call] = ()
 ) -> Iterator[Configuration]:
     """For the procedures that nothing calls, or `only` one. Each comes with every init that may be its own."""
-    called = covered.union(*(words for name, words in outline.mentions.items() if name not in PROGRAM_MAINS or covered))
+    called = outline.called(covered)
     inits = [prototype(cursor) for cursor in outline.cursors if outline.is_init(cursor.spelling)]
     inits = list(filter(_is_callable, inits))
     for cursor in outline.cursors:
@@ -91,7 +120,7 @@ def root_configurations(
         if name == only or not (
             only or (name in called and not generic) or name in PROGRAM_MAINS or outline.is_init(name)
         ):
-            function = prototype(cursor)
+            function = prototype(cursor, outline.code)
             if _may_be_entry(cursor, function):
                 yield from _configurations(function, inits, {})
         elif calls and _is_callable(function := prototype(cursor)):

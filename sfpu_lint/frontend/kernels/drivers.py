@@ -1,15 +1,15 @@
 """Compiles generated calls of a file's entry points, and runs them to graphs."""
 
-import contextlib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sfpu_lint.errors import LimitError, UnsupportedError
 from sfpu_lint.frontend.cxx.program import Function, Intrinsic
 from sfpu_lint.frontend.cxx.scalars import Runtime, literal
 from sfpu_lint.frontend.kernels import arguments
-from sfpu_lint.frontend.kernels.arguments import REALS, VALUES, Arguments
+from sfpu_lint.frontend.kernels.arguments import REALS, VALUES, Arguments, Cases
 from sfpu_lint.frontend.kernels.configuration import Call, Configuration, substituted
 from sfpu_lint.frontend.kernels.kernel import Argument, Kernel
 from sfpu_lint.frontend.libclang import Cursor, Diagnostic, TypeKind
@@ -20,8 +20,8 @@ from sfpu_lint.frontend.tensix.lane import Lane
 from sfpu_lint.graph import Graph, Span
 from sfpu_lint.hardware.formats import FLOATS
 
-# Given a configuration and the kinds of its parameters.
-Chooser = Callable[[Configuration, Sequence[str]], Sequence[Arguments]]
+# Given a configuration, the kinds of its parameters and the values that they are tested for.
+Chooser = Callable[[Configuration, Sequence[str], Cases], Sequence[Arguments]]
 MAX_GRAPH_SIZE = 4000  # The analysis keeps every node's value on every probe.
 _FORMAT = re.compile(r"DataFormat::(\w+)")
 
@@ -58,10 +58,11 @@ class Drivers:
     ) -> None:
         self.environment, self.macros = environment, macros
         parser = parser_for(environment)
-        if any(parser.prelude_mentions(macro, overlay) for macro in macros):
+        settings = [macro.partition("=") for macro in macros]
+        if any(parser.prelude_mentions(name, overlay) for name, _, _ in settings):
             parser = parser_for(environment._replace(defines=environment.defines + macros))
         paths = dict.fromkeys([*includes, *(init.path for it in configurations for init in it.inits if init.path)])
-        head = [*(f"#define {macro} 1" for macro in macros), *map(include_line, paths), NAMESPACES]
+        head = [*(f"#define {name} {value or 1}" for name, _, value in settings), *map(include_line, paths), NAMESPACES]
         calls = {_driver(it): it.call for it in configurations}
         pending = list(calls)
         self._rejected: dict[str, str] = {}
@@ -80,18 +81,19 @@ class Drivers:
             if hopeless or not pending or all(error.position.path == DRIVER for error in failed.values()):
                 break
         self.host = KernelHost(environment, self.parsed)
-        self._kinds: dict[str, tuple[str, ...]] = {}
+        self._seen: dict[str, tuple[tuple[str, ...], Cases]] = {}
 
     def kernels(self, configuration: Configuration, span: Span, choose: Chooser) -> Iterator[Kernel]:
         driver = self._function(configuration)
-        kinds = self._parameter_kinds(configuration, driver)
-        choices = choose(configuration, kinds)
-        for index, choice in enumerate(choices):
+        kinds, cases = self._parameters(configuration, driver)
+        for index, choice in enumerate(choose(configuration, kinds, cases)):
             values = [*configuration.given, *arguments.encoded(kinds, choice.values)[len(configuration.given) :]]
             try:
-                yield self._kernel(
-                    configuration, span, kinds, values, choice.ordinary, self._run(configuration, driver, values)
-                )
+                first, *further = self._run(configuration, driver, values)
+                yield self._kernel(configuration, span, kinds, values, choice.ordinary, first)
+                for lane in further:
+                    kernel = self._kernel(configuration, span, kinds, values, choice.ordinary, lane)
+                    yield replace(kernel, result_tile=lane.output_tile)
             except UnsupportedError:
                 if index == 0:
                     raise
@@ -104,7 +106,7 @@ class Drivers:
             raise RejectedError(self._rejected[code])
         return self.parsed.unit.cursor_on(DRIVER, self._lines[code])
 
-    def _run(self, configuration: Configuration, driver: Cursor, values: list[Any]) -> Lane:
+    def _run(self, configuration: Configuration, driver: Cursor, values: list[Any]) -> list[Lane]:
         self.host.restart(configuration.dst_32bit is not False)
         lowering = self.host.lowering
         try:
@@ -116,21 +118,35 @@ class Drivers:
             raise NoKernelError("it neither reads nor writes Dst")
         return lowering.machine.finish()
 
-    def _parameter_kinds(self, configuration: Configuration, driver: Cursor) -> tuple[str, ...]:
+    def _parameters(self, configuration: Configuration, driver: Cursor) -> tuple[tuple[str, ...], Cases]:
+        """What each run-time parameter is used as, and the values that select code."""
         types = [type for _, type in configuration.parameters]
+        if not _has_parameters(configuration):
+            return arguments.kinds(types, {}, None, False), {}
         key = f"{configuration.call}{[init.arguments for init in configuration.inits if init.arguments]}{types}"
-        if key not in self._kinds:
-            lane = None
-            if _has_parameters(configuration):
-                # What was seen until an error still tells, and the real run reports it.
-                with contextlib.suppress(UnsupportedError):
-                    lane = self._run(configuration, driver, [1.0 if type == "float" else 1 for type in types])
+        if key not in self._seen:
+            ones = [1.0 if type == "float" else 1 for type in types]
+            lane = self._try(configuration, driver, ones)
             on_floats = lane is not None and all(
                 format in FLOATS for format in (*lane.input_formats.values(), lane.output_format)
             )
-            roles = self.host.lowering.roles if _has_parameters(configuration) else {}
-            self._kinds[key] = arguments.kinds(types, roles, lane and Graph(lane.output), on_floats)
-        return self._kinds[key]
+            lowering = self.host.lowering
+            kinds = arguments.kinds(types, lowering.roles, lane and Graph(lane.output), on_floats)
+            # The compute API's operations come with their own values.
+            cases = {i: it for i, it in lowering.cases.items() if kinds[i] == "integer" and not configuration.operation}
+            for index in cases:
+                # 1 may have ended a chain of tests early.
+                self._try(configuration, driver, [*ones[:index], arguments.UNTESTED, *ones[index + 1 :]])
+                cases[index] |= self.host.lowering.cases.get(index, set())
+            self._seen[key] = kinds, cases
+        return self._seen[key]
+
+    def _try(self, configuration: Configuration, driver: Cursor, values: list[Any]) -> Lane | None:
+        """What was seen until an error still tells, and the real run reports it."""
+        try:
+            return self._run(configuration, driver, values)[0]
+        except UnsupportedError:
+            return None
 
     def _kernel(
         self,

@@ -17,7 +17,7 @@ class Argument(NamedTuple):
 
 @dataclass(frozen=True)
 class Kernel:
-    """One entry point after its init, in one configuration, on one set of run-time arguments."""
+    """One entry point after its init, in one configuration, on one set of run-time arguments: one result."""
 
     span: Span  # of the entry point's name
     target: Target
@@ -33,6 +33,7 @@ class Kernel:
     inputs: dict[int, str]  # each tile's format
     output_format: str
     partial: str | None
+    result_tile: int | None = None  # None for the lowest tile that it writes, which most kernels' only result is in
     init_span: Span | None = None  # the last statement of the last init
     signed_tiles: frozenset[int] = frozenset()  # those that sfpi code loads as two's complement
     # Programmable constants to which the init gives one value and then another: both writes.

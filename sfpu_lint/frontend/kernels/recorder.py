@@ -9,6 +9,7 @@ from sfpu_lint.frontend.cxx.program import Function, Intrinsic
 from sfpu_lint.frontend.cxx.scalars import Runtime, literal, plain, scalar_type
 from sfpu_lint.frontend.cxx.values import Slot
 from sfpu_lint.frontend.kernels.configuration import Call
+from sfpu_lint.frontend.kernels.templates import instance_name
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 from sfpu_lint.frontend.parser import Environment
 from sfpu_lint.frontend.sfpi.host import SfpiHost
@@ -57,7 +58,7 @@ class Recorder(SfpiHost):
             return lambda *_: None
         if function.is_library or not self._is_kernel(function):
             return super().intrinsic(function) or self._remembered(function)
-        instance = _instance(function.cursor)
+        instance = instance_name(function.cursor)
         types = [parameter.type.canonical for parameter in function.parameters]
         casts = [f"({type.spelling.removeprefix('const ')})" if type.kind == TypeKind.ENUM else "" for type in types]
 
@@ -114,16 +115,3 @@ class Recorder(SfpiHost):
         if plain(index) not in self.fetched:
             self.fetched.append(plain(index))
         return Runtime(1, f"p{self.fetched.index(plain(index))}")
-
-
-def _instance(function: Cursor) -> str:
-    """libclang has no call that spells a function's template arguments, but its printer does."""
-    if function.template is None:
-        return function.qualified_name
-    rest = function.source.partition(f" {function.spelling}<")[2]
-    depth = 1
-    for index, character in enumerate(rest):
-        depth += (character == "<") - (character == ">")
-        if depth == 0:
-            return f"{function.qualified_name}<{rest[:index]}>"
-    return function.qualified_name

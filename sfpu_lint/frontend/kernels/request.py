@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sfpu_lint.errors import SfpuLintError, UnsupportedError
 from sfpu_lint.frontend.cxx.scalars import literal
-from sfpu_lint.frontend.kernels.arguments import Arguments, usual
+from sfpu_lint.frontend.kernels.arguments import Arguments, Cases, usual
 from sfpu_lint.frontend.kernels.configuration import Call, Configuration, substituted
 from sfpu_lint.frontend.kernels.discovery import closest, program_configurations, root_configurations
 from sfpu_lint.frontend.kernels.drivers import Chooser, Drivers
@@ -30,8 +30,8 @@ def requested(
     dst_32bit: bool,
     choose: Chooser,
     homes: Mapping[str, str],
-) -> Kernel:
-    """`known` are the calls that the compute API makes, and `homes` says which header defines a procedure."""
+) -> list[Kernel]:
+    """Each result of the call. `known` are the compute API's calls, and `homes` the headers that define procedures."""
     match = _CALL.fullmatch(call)
     if not match:
         raise SfpuLintError(f"{source.path}: '{call}' is neither a call nor a function's name")
@@ -58,12 +58,13 @@ def requested(
             alternatives = [replace(alternatives[0], inits=_inits(init, source, homes), pairing="caller")]
         alternatives = [replace(it, dst_32bit=dst_32bit) for it in alternatives]
         drivers = Drivers(source.environment, source.includes, alternatives, macros, source.overlay)
-        return with_best_init(drivers, alternatives, source.span_of(name), choose)[0]
+        kernels = with_best_init(drivers, alternatives, source.span_of(name), choose)
+        return [it for it in kernels if it.call == kernels[0].call]
     except UnsupportedError as error:
         raise SfpuLintError(f"{source.path}: cannot run {call}: {error}") from None
 
 
-def _as_given(configuration: Configuration, kinds: Sequence[str]) -> list[Arguments]:
+def _as_given(configuration: Configuration, kinds: Sequence[str], cases: Cases) -> list[Arguments]:
     return list(usual(kinds))[:1]
 
 

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from sfpu_lint.frontend.cxx.scalars import scalar_type
+from sfpu_lint.frontend.kernels.switches import compared_with
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 
 MAX_COMBINATIONS = 49
@@ -14,7 +15,6 @@ APPROXIMATE = re.compile(r"approx|fast", re.IGNORECASE)
 WIDE_DST = re.compile(r"fp32_dest|dest_acc|dst_acc|fp32_dst|is_fp32", re.IGNORECASE)
 _FORMAT_CODE = re.compile(r"dtype|format", re.IGNORECASE)
 _ROW_COUNT = re.compile(r"iter", re.IGNORECASE)
-_ANY_NUMBER = "2"
 _FORMATS = ("Float32", "Float16_b", "Int32", "UInt32", "UInt16", "UInt8", "Int8")
 _TYPES = ("sfpi::vFloat", "sfpi::vInt", "unsigned long", "float")
 
@@ -24,11 +24,7 @@ class TemplateParameter(NamedTuple):
     choices: tuple[str, ...]
     default: str | None
     is_bool: bool = False
-
-    @property
-    def is_invented(self) -> bool:
-        """Nothing suggests a value for it."""
-        return self.default is None and self.choices == (_ANY_NUMBER,)
+    is_invented: bool = False  # it is a number that no default gives
 
 
 class Parameter(NamedTuple):
@@ -47,7 +43,8 @@ class Prototype(NamedTuple):
         return f"{self.name}<{', '.join(arguments.values())}>" if arguments else self.name
 
 
-def prototype(function: Cursor) -> Prototype:
+def prototype(function: Cursor, code: bytes = b"") -> Prototype:
+    """A number among the template arguments takes the values that `code` tests it for."""
     children = function.children
     kinds = (Kind.TEMPLATE_VALUE_PARAMETER, Kind.TEMPLATE_TYPE_PARAMETER)
     parameters = tuple(_parameter(child) for child in children if child.kind == Kind.PARAMETER)
@@ -55,8 +52,22 @@ def prototype(function: Cursor) -> Prototype:
         child.type.spelling.removeprefix("const ").strip("&. ") for child in children if child.kind == Kind.PARAMETER
     }
     explicit = itertools.takewhile(lambda it: it.spelling not in deduced, (it for it in children if it.kind in kinds))
-    template = tuple(_template_parameter(it, index) for index, it in enumerate(explicit) if "..." not in it.source)
-    return Prototype(function.qualified_name, function.position.path, template, parameters)
+    template = (_template_parameter(it, index, code) for index, it in enumerate(explicit) if "..." not in it.source)
+    name = instance_name(function) if function.kind == Kind.FUNCTION else function.qualified_name
+    return Prototype(name, function.position.path, tuple(template), parameters)
+
+
+def instance_name(function: Cursor) -> str:
+    """libclang has no call that spells a function's template arguments, but its printer does."""
+    if function.template is None:
+        return function.qualified_name
+    rest = function.source.partition(f" {function.spelling}<")[2]
+    depth = 1
+    for index, character in enumerate(rest):
+        depth += (character == "<") - (character == ">")
+        if depth == 0:
+            return f"{function.qualified_name}<{rest[:index]}>"
+    return function.qualified_name
 
 
 def _parameter(cursor: Cursor) -> Parameter:
@@ -69,7 +80,7 @@ def _parameter(cursor: Cursor) -> Parameter:
     )
 
 
-def _template_parameter(cursor: Cursor, index: int) -> TemplateParameter:
+def _template_parameter(cursor: Cursor, index: int, code: bytes) -> TemplateParameter:
     name, type = cursor.spelling or f"#{index}", cursor.type.canonical
     default = cursor.source.partition("=")[2].strip() or None
     if cursor.kind == Kind.TEMPLATE_TYPE_PARAMETER:
@@ -88,9 +99,11 @@ def _template_parameter(cursor: Cursor, index: int) -> TemplateParameter:
         return TemplateParameter(name, (default,) if default and enum.spelling != "DataFormat" else choices, default)
     if default is None and _FORMAT_CODE.search(name):
         return TemplateParameter(name, tuple(f"(unsigned)DataFormat::{format}" for format in _FORMATS), None)
-    return TemplateParameter(
-        name, (default or (str(ROWS_PER_FACE) if _ROW_COUNT.search(name) else _ANY_NUMBER),), default
-    )
+    tested = compared_with(name, code)
+    if default or _ROW_COUNT.search(name):
+        return TemplateParameter(name, tuple(dict.fromkeys([default or str(ROWS_PER_FACE), *tested])), default)
+    other = next(it for it in map(str, itertools.count(2)) if it not in tested)
+    return TemplateParameter(name, (*tested, other), None, is_invented=True)
 
 
 def combinations(template: tuple[TemplateParameter, ...], fixed: dict[str, str]) -> list[dict[str, str]]:

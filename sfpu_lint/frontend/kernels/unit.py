@@ -1,6 +1,5 @@
 """Everything in one file for one architecture: its entry points, each lowered in all its configurations."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,10 +12,12 @@ from sfpu_lint.frontend.kernels.discovery import (
     Outline,
     program_configurations,
     root_configurations,
+    uncallable,
     with_guessed_inits,
 )
 from sfpu_lint.frontend.kernels.drivers import Chooser, Drivers, NoKernelError, RejectedError
 from sfpu_lint.frontend.kernels.kernel import Kernel
+from sfpu_lint.frontend.kernels.switches import CONDITION, macro_settings
 from sfpu_lint.frontend.parser import DRIVER, Environment, describe, include_line, parser_for
 from sfpu_lint.frontend.pruning import function_at
 from sfpu_lint.frontend.sfpi.headers import is_ours
@@ -24,11 +25,7 @@ from sfpu_lint.graph import Op, Span
 
 FP32_INPUT = "INP_FLOAT32"
 NO_LOAD_MACRO = "DISABLE_SFPLOADMACRO"
-MAX_MACROS = 6
 _NARROW = {"bf16", "fp16", "uint16"}
-_TESTED = re.compile(rb"^[ \t]*#[ \t]*(?:if|ifdef|ifndef|elif)\b(.*)", re.MULTILINE)
-_DEFINED = re.compile(rb"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
-_SET_BY_THE_BUILD = re.compile(r"defined$|\d|__|ARCH_|TRISC_|COMPILE_FOR|UCK_|KERNEL_BUILD|TENSIX_")
 
 
 @dataclass
@@ -74,12 +71,7 @@ class Source:
         return {name, *self.outline.reach(name)}
 
     def switches(self) -> list[str]:
-        """The macros that this file tests and nothing sets."""
-        code = self.parsed.code(self.path)
-        tested = {word for line in _TESTED.findall(code) for word in text.words(line)}
-        tested -= {name.decode() for name in _DEFINED.findall(code)}
-        tested -= {define.partition("=")[0] for define in self.environment.defines}
-        return sorted(macro for macro in tested if not _SET_BY_THE_BUILD.match(macro))[:MAX_MACROS]
+        return macro_settings(self.outline.code, {define.partition("=")[0] for define in self.environment.defines})
 
 
 def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: set[str], choose: Chooser) -> Unit:
@@ -93,13 +85,14 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
         name: EntryPoint(source.span_of(name)) for name in sorted({it.call.name for it in (*configurations, *guessed)})
     }
     # An entry point that did not even parse must not vanish from the account.
-    lost = (
-        {name for name, _ in text.procedures(parsed.code(source.path))} - outline.mentions.keys()
-        if parsed.fatal
-        else ()
-    )
+    lost = {name for name, _ in text.procedures(outline.code)} - outline.mentions.keys() if parsed.fatal else ()
     entries |= {
         name: EntryPoint(source.span_of(name), failures=errors[:1]) for name in sorted(lost) if name not in entries
+    }
+    entries |= {
+        name: EntryPoint(source.span_of(name), rejections=[reason])
+        for name, reason in uncallable(outline, covered)
+        if name not in entries
     }
     switches = source.switches()
     options = {
@@ -219,5 +212,5 @@ def _affects(drivers: Drivers, macro: str) -> bool:
 
 
 def _tests(content: bytes, macro: bytes, functions: set[str]) -> bool:
-    tests = _TESTED.finditer(text.code_of(content)) if macro in content else ()
+    tests = CONDITION.finditer(text.code_of(content)) if macro in content else ()
     return any(function_at(content, it.start(1)) in (None, *functions) for it in tests if macro in it[1])

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from sfpu_lint.errors import UnsupportedError
-from sfpu_lint.frontend.cxx.scalars import bits_formula, parameters_in, plain, word_of
+from sfpu_lint.frontend.cxx.scalars import bits_formula, comparisons_in, parameters_in, plain, word_of
 from sfpu_lint.frontend.tensix.machine import Machine
 from sfpu_lint.frontend.tensix.pipeline import Pipeline
 from sfpu_lint.frontend.tensix.predication import merge, visible
@@ -27,6 +27,7 @@ class Lowering:
         self.fusable: dict[Node, int] = {}
         # What each run-time parameter was seen to be used as.
         self.roles: defaultdict[int, set[str]] = defaultdict(set)
+        self.cases: dict[int, set[int]] = {}  # and the constants that a branch compared it with
         # Constants that were read from registers, so that the compiler does not know their values.
         self.hidden: set[Node] = set()
         self.signed_tiles: set[int] = set()
@@ -37,6 +38,9 @@ class Lowering:
         self.blocks: list[int] = []
 
     def note(self, formula: str | None, role: str) -> None:
+        if role == "branch":
+            for parameter, constant in comparisons_in(formula or ""):
+                self.cases.setdefault(parameter, set()).add(constant)
         for parameter in parameters_in(formula or ""):
             self.roles[parameter].add(
                 "float" if f"__builtin_bit_cast(float, p{parameter})" in (formula or "") else role

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend.tensix import loops
 from sfpu_lint.frontend.tensix.dst import Dst
-from sfpu_lint.frontend.tensix.lane import OTHER_ROW, Lane, lane_of
+from sfpu_lint.frontend.tensix.lane import OTHER_ROW, Lane, lanes_of
 from sfpu_lint.frontend.tensix.loops import Mark
 from sfpu_lint.frontend.tensix.predication import merge
 from sfpu_lint.graph import Builder, Node, Op
@@ -100,9 +100,9 @@ class Machine:
         """Ends the init. Dst and its counter start afresh; registers, recordings, macros and address modes stay."""
         self.dst.forget()
 
-    def finish(self) -> Lane:
-        """The kernel as one lane sees it. Raises UnsupportedError if it stored nothing."""
-        return lane_of(self.dst, self.caveat)
+    def finish(self) -> list[Lane]:
+        """The kernel's results as one lane sees them. Raises UnsupportedError if it stored nothing."""
+        return lanes_of(self.dst, self.caveat)
 
     def mark(self) -> Mark:
         """The state at the start of a loop iteration, for `repeats` and `skip`."""

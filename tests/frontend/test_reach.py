@@ -1,0 +1,85 @@
+"""A fault is found however its code is reached, or else the kernel is listed as skipped."""
+
+import pytest
+
+from tests.adoption.kernels import HEAD, write
+
+DECAY = """
+inline vFloat decay(vFloat x) {
+    vFloat biased = -abs(x) * 1.442695f + 12582912.0f;
+    vInt k = as<vInt>(biased) - 0x4b400000;
+    vFloat y = 0.0f;
+    v_if (k > -127) { y = setexp(vFloat(1.0f), k + 127); } v_endif;
+    return y;
+}
+"""
+FAULT = "dst_reg[0] = decay(dst_reg[0]);"
+HARMLESS = "dst_reg[0] = 1.0f;"
+EITHER = f"{{ {FAULT} }} else {{ {HARMLESS} }}"
+REACHED = {
+    "second result": "void k() { vFloat x = dst_reg[0]; dst_reg[0] = x * 2.0f; dst_reg[32] = decay(x); }",
+    "template number": f"template <int MODE> void k() {{ if constexpr (MODE == 5) {EITHER} }}",
+    "template else": f"template <int MODE> void k() {{ if constexpr (MODE != 2) {EITHER} }}",
+    "template default": f"template <int MODE = 0> void k() {{ if constexpr (MODE > 6) {EITHER} }}",
+    "template assertion": f"template <int N> void k() {{ static_assert(N == 4 || N == 8); {FAULT} }}",
+    "specialisation": f"template <int N> void k();\ntemplate <> void k<7>() {{ {FAULT} }}",
+    "argument": f"void k(unsigned mode) {{ if (mode == 1) {{ {HARMLESS} }} else if (mode == 9) {EITHER} }}",
+    "zero argument": f"void k(unsigned mode) {{ if (!mode) {EITHER} }}",
+    "switch": f"enum M {{ A, B }};\nvoid k(M m) {{ switch (m) {{ case A: {FAULT} break; default: {HARMLESS} }} }}",
+    "macro value": f"void k() {{\n#if MODE == 2\n{FAULT}\n#else\n{HARMLESS}\n#endif\n}}",
+    "macro default": f"#ifndef ON\n#define ON 0\n#endif\nvoid k() {{\n#if ON\n{FAULT}\n#else\n{HARMLESS}\n#endif\n}}",
+    "static member": f"struct Op {{ static void k() {{ {FAULT} }} }};",
+    "with a result": f"int k() {{ {FAULT} return 0; }}",
+    "made by a macro": f"#define KERNEL(name) void name() {{ {FAULT} }}\nKERNEL(k)",
+}
+UNREACHABLE = {
+    "pointer": "void k(const float* scale) { dst_reg[0] = decay(dst_reg[0]) * scale[0]; }",
+    "vector": "void k(vFloat x) { dst_reg[0] = decay(x); }",
+    "member": f"struct Op {{ float scale; void k() {{ {FAULT} }} }};",
+    "class template": f"template <int N> struct Op {{ static void k() {{ {FAULT} }} }};",
+}
+
+
+@pytest.fixture
+def check(lint, tmp_path):
+    def run(code, *arguments):
+        write(tmp_path, {"kernel.h": f"{HEAD}{DECAY}{code}\nvoid other() {{ {HARMLESS} }}\n"})
+        return lint("kernel.h", "--arch", "blackhole", *arguments, cwd=tmp_path)
+
+    return run
+
+
+def status(done):
+    return {it["name"]: it["status"] for it in done.data["entries"]}
+
+
+@pytest.mark.parametrize("code", REACHED.values(), ids=REACHED)
+def test_the_fault_is_found_and_replays(check, lint, tmp_path, code):
+    done = check(code)
+    (finding,) = done.data["findings"]
+    assert (finding["rule"], finding["severity"]) == ("unclamped-rounding", "error")
+    assert status(done) == {"k": "analysed", "other": "analysed"}
+    replayed = lint(*finding["witness"]["replay"], cwd=tmp_path)
+    assert replayed.data["results"][0]["output"] == finding["witness"]["output"]
+
+
+@pytest.mark.parametrize("code", UNREACHABLE.values(), ids=UNREACHABLE)
+def test_a_kernel_that_cannot_be_called_is_skipped(check, code):
+    assert status(check(code)) == {"k": "skipped", "other": "analysed"}
+
+
+def test_a_macro_that_the_user_sets_is_not_varied(check):
+    assert not check(REACHED["macro value"], "-DMODE=1").data["findings"]
+
+
+def test_a_scratch_tile_is_no_result(check):
+    rescued = "vFloat y = dst_reg[32]; v_if (abs(x) > 80.0f) { y = 0.0f; } v_endif; dst_reg[0] = y;"
+    assert not check(f"void k() {{ vFloat x = dst_reg[0]; dst_reg[32] = decay(x); {rescued} }}").data["findings"]
+
+
+@pytest.mark.parametrize(("second", "verdict"), [("dst_reg[32] = x * 3.0f;", "diverges"), ("", "unknown")])
+def test_a_diff_sees_every_result(lint, tmp_path, second, verdict):
+    kernel = HEAD + "void k() { vFloat x = dst_reg[0]; dst_reg[0] = x + 1.0f; %s }\n"
+    write(tmp_path, {"old.h": kernel % "dst_reg[32] = x * 2.0f;", "new.h": kernel % second})
+    done = lint("diff", "old.h", "new.h", "--arch", "blackhole", cwd=tmp_path)
+    assert [it["verdict"] for it in done.data["comparisons"]] == [verdict]
