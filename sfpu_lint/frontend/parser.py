@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from sfpu_lint.frontend import text
+from sfpu_lint.frontend import named_arguments, text
 from sfpu_lint.frontend.libclang import Cursor, Diagnostic, Kind, TranslationUnit
 from sfpu_lint.frontend.pruning import Headers
 from sfpu_lint.frontend.sfpi.headers import INCLUDE, generated
@@ -82,6 +82,9 @@ class Parsed:
             return
         self.errors.append(error)
         around: Cursor | None = self.unit.cursor_at(error.position.path, error.position.offset)
+        if around and around.kind == Kind.OVERLOADED_DECL_REF and (name := undeclared_name(error)):
+            # libclang knows no parent of an unknown function's name, but does of the call.
+            around = self.unit.cursor_at(error.position.path, error.position.offset + len(name) + 1)
         while around and around.kind not in (*FUNCTIONS, Kind.VAR, Kind.STRUCT, Kind.CLASS, Kind.ENUM, Kind.NAMESPACE):
             around = around.parent
         ends_the_parse = error.message.startswith("bracket nesting level exceeded")
@@ -155,6 +158,8 @@ def undeclared_name(error: Diagnostic) -> str | None:
 def describe(error: Diagnostic) -> str:
     if missing_header(error):
         return f"{error}; pass its folder with -I, or set TT_METAL_HOME to a tt-metal tree, or install ttnn"
+    if (name := undeclared_name(error)) and name.isupper() and not name.startswith("TT"):
+        return f"{error}; if the host program defines it, pass -D{name}=VALUE"
     return error.message if error.position.path == DRIVER else str(error)
 
 
@@ -189,7 +194,10 @@ class Parser:
         suspects = {error.position.path for error in errors if error.message.startswith(("expected", "an attribute"))}
         if patched := _patched(suspects, seen):
             self._needs_patch.update(patched)
-            unit, errors = self._parse(source, {**seen, **patched})
+            seen = {**seen, **patched}
+            unit, errors = self._parse(source, seen)
+        if self.tree and (named := named_arguments.declarations(errors, overlay)):
+            unit, errors = self._parse(source.replace(b";", b";" + named, 1), seen)
         parsed = Parsed(unit, errors, overlay, self._is_background)
         # With a precompiled prelude, libclang does not list what the driver itself includes.
         parsed.included = text.includes(source)[1:]
@@ -242,3 +250,8 @@ def parser_for(environment: Environment) -> Parser:
 
 def include_line(path: str) -> str:
     return f"#include <{path}>" if '"' in path else f'#include "{path}"'
+
+
+def define_line(setting: str) -> str:
+    name, _, value = setting.partition("=")
+    return f"#define {name} {value or 1}"

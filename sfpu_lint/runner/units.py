@@ -66,7 +66,7 @@ def open_source(job: Job, arch: str, options: Options) -> Source:
 
 
 def lowered(job: Job, options: Options) -> list[tuple[str, Source, Unit]]:
-    """For each of the job's architectures that the file compiles on, or for all if there is none."""
+    """For each of the job's architectures that the file compiles on, or else for those on which it comes closest."""
     units = []
     for arch in job.archs:
         source = open_source(job, arch, options)
@@ -84,10 +84,12 @@ def lowered(job: Job, options: Options) -> list[tuple[str, Source, Unit]]:
             and bool(unit.entries)
         )
 
+    undeclared = {arch: set(filter(None, map(undeclared_name, source.parsed.errors))) for arch, source, _ in units}
+    fewest = min(map(len, undeclared.values()))
     return (
         [it for it in units if compiles(it[2])]
         or [it for it in units if any(entry.kernels for entry in it[2].entries)]
-        or units
+        or [it for it in units if len(undeclared[it[0]]) == fewest]
     )
 
 

@@ -28,6 +28,7 @@ REACHED = {
     "switch": f"enum M {{ A, B }};\nvoid k(M m) {{ switch (m) {{ case A: {FAULT} break; default: {HARMLESS} }} }}",
     "macro value": f"void k() {{\n#if MODE == 2\n{FAULT}\n#else\n{HARMLESS}\n#endif\n}}",
     "macro default": f"#ifndef ON\n#define ON 0\n#endif\nvoid k() {{\n#if ON\n{FAULT}\n#else\n{HARMLESS}\n#endif\n}}",
+    "only with a macro": f"#ifdef EXTRA\nvoid k() {{ {FAULT} }}\n#endif",
     "static member": f"struct Op {{ static void k() {{ {FAULT} }} }};",
     "with a result": f"int k() {{ {FAULT} return 0; }}",
     "made by a macro": f"#define KERNEL(name) void name() {{ {FAULT} }}\nKERNEL(k)",
@@ -83,3 +84,15 @@ def test_a_diff_sees_every_result(lint, tmp_path, second, verdict):
     write(tmp_path, {"old.h": kernel % "dst_reg[32] = x * 2.0f;", "new.h": kernel % second})
     done = lint("diff", "old.h", "new.h", "--arch", "blackhole", cwd=tmp_path)
     assert [it["verdict"] for it in done.data["comparisons"]] == [verdict]
+
+
+def test_a_loop_that_runs_on_into_the_next_tile_has_one_result(check):
+    done = check("void k() { for (int row = 0; row < 64; ++row) { dst_reg[0] = dst_reg[0] * 2.0f; dst_reg++; } }")
+    assert status(done)["k"] == "analysed"
+
+
+@pytest.mark.parametrize("call", ["mystery();", "mystery(1, 2);", "dst_reg[0] = mystery (dst_reg[0]);"])
+def test_an_unknown_function_costs_only_its_caller(check, call):
+    done = check(f"void k() {{ {call} {HARMLESS} }}")
+    assert status(done) == {"k": "skipped", "other": "analysed"}
+    assert "mystery" in done.stderr

@@ -41,7 +41,7 @@ def _call(scope: Function, cursor: Cursor) -> tuple[Code, bool]:
     callee, arguments, type = cursor.referenced, cursor.arguments, cursor.type.canonical
     if type.kind == TypeKind.DEPENDENT:
         raise not_understood(cursor, "code that did not compile")
-    if scalar_type(type) and (constant := folded(cursor) or _builtin_nan(callee, cursor)):
+    if scalar_type(type) and (constant := folded(scope, cursor) or _builtin_nan(callee, cursor)):
         return constant, False
     if callee is None or callee.kind not in CALLABLES or _calls_a_result(cursor, callee):
         return _unnamed(scope, cursor, arguments), False
@@ -88,14 +88,16 @@ def _arguments(scope: Function, function: Function, arguments: list[Cursor]) -> 
         if argument.kind == Kind.UNEXPOSED_EXPR and not argument.children and argument.evaluate() is None:
             argument = _default(function, parameter) or argument
         codes.append(
-            place(scope, argument) if by_reference else _folded_word(function, argument) or value(scope, argument)
+            place(scope, argument)
+            if by_reference
+            else _folded_word(scope, function, argument) or value(scope, argument)
         )
     return codes
 
 
-def _folded_word(function: Function, argument: Cursor) -> Code | None:
+def _folded_word(scope: Function, function: Function, argument: Cursor) -> Code | None:
     """An intrinsic's scalar arguments are mostly constant, and an instruction word is dozens of cursors."""
-    return folded(argument) if function.intrinsic and argument.type.kind != TypeKind.RECORD else None
+    return folded(scope, argument) if function.intrinsic and argument.type.kind != TypeKind.RECORD else None
 
 
 def _default(function: Function, parameter: Cursor) -> Cursor | None:

@@ -58,12 +58,14 @@ def place(scope: Function, cursor: Cursor) -> Code:
     return lambda frame: Slot(compute(frame))
 
 
-def folded(cursor: Cursor) -> Code | None:
+def folded(scope: Function, cursor: Cursor) -> Code | None:
     """clang's own answer. It quietens NaNs and forgets that a float was an integer, so those are left to the caller."""
     result = cursor.evaluate()
+    if result is None or scope.program.host.is_stand_in(scope, cursor):
+        return None
     if isinstance(result, float) and (math.isnan(result) or HIDDEN_BIT <= abs(result) <= 2.0**32):
         return None
-    return None if result is None else lambda _: result
+    return lambda _: result
 
 
 def condition(scope: Function, cursor: Cursor, role: str = "branch", cases: Iterable[int | None] = ()) -> Code:
@@ -170,11 +172,11 @@ def _bit_cast(scope: Function, cursor: Cursor) -> Code:
 def _name(scope: Function, cursor: Cursor) -> Code:
     declaration = cursor.referenced
     if declaration is None:
-        return folded(cursor) or _cast(scope, cursor)
+        return folded(scope, cursor) or _cast(scope, cursor)
     if declaration.kind in FUNCTIONS:
         pointer = FunctionPointer(scope.program.function(declaration))
         return lambda _: pointer
-    if declaration.kind != Kind.PARAMETER and (code := folded(cursor)):
+    if declaration.kind != Kind.PARAMETER and (code := folded(scope, cursor)):
         return code
     return _reading(_variable(scope, declaration))
 
@@ -184,7 +186,7 @@ def _name_place(scope: Function, cursor: Cursor) -> Code | None:
     declaration = cursor.referenced
     if declaration is None or declaration.kind in (*FUNCTIONS, Kind.ENUM_CONSTANT):
         return None
-    return None if declaration.has_global_storage and folded(cursor) else _variable(scope, declaration)
+    return None if declaration.has_global_storage and folded(scope, cursor) else _variable(scope, declaration)
 
 
 def _variable(scope: Function, declaration: Cursor) -> Code:
@@ -251,13 +253,17 @@ def _element(scope: Function, cursor: Cursor) -> Code:
 
 @compiles(VALUES, Kind.MEMBER_EXPR, Kind.SUBSCRIPT, Kind.COMPOUND_ASSIGNMENT)
 def _content(scope: Function, cursor: Cursor) -> Code:
-    return (cursor.kind == Kind.MEMBER_EXPR and folded(cursor)) or _reading(place(scope, cursor))
+    return (cursor.kind == Kind.MEMBER_EXPR and folded(scope, cursor)) or _reading(place(scope, cursor))
 
 
 @compiles(VALUES, Kind.CONDITIONAL)
 def _conditional(scope: Function, cursor: Cursor, arm: Rule = value) -> Code:
     test, then, otherwise = cursor.children
-    holds, first, second = folded(test) or condition(scope, test), lazy(arm, scope, then), lazy(arm, scope, otherwise)
+    holds, first, second = (
+        folded(scope, test) or condition(scope, test),
+        lazy(arm, scope, then),
+        lazy(arm, scope, otherwise),
+    )
     return lambda frame: first(frame) if holds(frame) else second(frame)
 
 
@@ -344,7 +350,7 @@ def _assignment(scope: Function, cursor: Cursor) -> Any:
     if cursor.binary_operator != "=":
         return None
     left, right = cursor.children
-    compute, find, program = folded(right) or value(scope, right), place(scope, left), scope.program
+    compute, find, program = folded(scope, right) or value(scope, right), place(scope, left), scope.program
     # A write through an index may be an instruction, which needs a position.
     span = scope.span(cursor) if left.kind == Kind.SUBSCRIPT else None
 

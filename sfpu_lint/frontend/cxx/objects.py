@@ -21,7 +21,7 @@ def variable(scope: Function, declaration: Cursor) -> Code:
         return place(scope, initializer)
     if initializer is None:
         return lambda frame: Slot(blank(scope, type, frame, zero=declaration.has_global_storage))
-    compute = (type.is_const and expressions.folded(initializer)) or initialised(scope, type, initializer)
+    compute = (type.is_const and expressions.folded(scope, initializer)) or initialised(scope, type, initializer)
     return lambda frame: Slot(compute(frame))
 
 

@@ -46,6 +46,9 @@ class Host(Protocol):
     def fault_in(self, definition: Cursor) -> str | None:
         """A compile error that may have cost this function some of its code."""
 
+    def is_stand_in(self, scope: Function, constant: Cursor) -> bool:
+        """Whether this is a constant only because a value was made up to let it compile."""
+
     def locate(self, origin: Origin | None) -> None:
         """Control has reached this place."""
 

@@ -150,7 +150,7 @@ def _if(scope: Function, cursor: Cursor) -> Code:
     steps = _preamble(scope, children)
     if len(children) > 3:
         raise not_understood(cursor, "an `if` with an initialiser")
-    holds = folded(children[0]) or condition(scope, children[0])
+    holds = folded(scope, children[0]) or condition(scope, children[0])
     then, otherwise = [*(statement(scope, arm) for arm in children[1:]), _sequence([]), _sequence([])][:2]
 
     def branch(frame: Frame) -> Any:

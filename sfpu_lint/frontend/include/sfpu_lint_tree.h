@@ -7,14 +7,24 @@ constexpr bool APPROX = false, DST_ACCUM_MODE = true, UnpackToDestEn = false;
 #ifndef NAMESPACE
 #define NAMESPACE chlkc_math
 #endif
-#ifndef KERNEL_COMPILE_TIME_ARGS
 #define SFPU_LINT_16(x) x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x
-#define KERNEL_COMPILE_TIME_ARGS SFPU_LINT_16(1), SFPU_LINT_16(1), SFPU_LINT_16(1), SFPU_LINT_16(1)
+#define SFPU_LINT_64(x) SFPU_LINT_16(x), SFPU_LINT_16(x), SFPU_LINT_16(x), SFPU_LINT_16(x)
+#ifndef KERNEL_COMPILE_TIME_ARGS
+#define KERNEL_COMPILE_TIME_ARGS SFPU_LINT_64(1)
 #endif
+#ifndef KERNEL_COMPILE_TIME_ARG_MAP
+constexpr uint32_t get_named_compile_time_arg_val(const char*) { return 1; }
+#endif
+namespace sfpu_lint {
+enum class NamedArgument : uint32_t {};
+constexpr uint32_t get_arg(NamedArgument) { return 1; }
+}
 extern const uint8_t unpack_src_format[64], unpack_dst_format[64], pack_src_format[64], pack_dst_format[64];
-extern const uint8_t unpack_tile_num_faces[64], unpack_partial_face[64], unpack_tile_face_r_dim[64];
-extern const uint8_t unpack_narrow_tile[64], unpack_tile_r_dim[64], unpack_tile_c_dim[64];
-extern const uint8_t unpack_num_faces_r_dim[64], unpack_num_faces_c_dim[64];
+// Every buffer holds full tiles, of four faces of 16 by 16.
+constexpr uint8_t unpack_tile_num_faces[] = {SFPU_LINT_64(4)}, unpack_tile_face_r_dim[] = {SFPU_LINT_64(16)};
+constexpr uint8_t unpack_partial_face[64] = {}, unpack_narrow_tile[64] = {};
+constexpr uint8_t unpack_tile_r_dim[] = {SFPU_LINT_64(32)}, unpack_tile_c_dim[] = {SFPU_LINT_64(32)};
+constexpr uint8_t unpack_num_faces_r_dim[] = {SFPU_LINT_64(2)}, unpack_num_faces_c_dim[] = {SFPU_LINT_64(2)};
 
 // Instructions go to the analysis, not to the assembler.
 #include "ckernel_ops.h"

@@ -27,6 +27,7 @@ _DST_WORDS = {
 }
 _STORE = re.compile(rb"\bdst_reg\s*\[[^;=]{0,200}=(?!=)|\bTTI?_SFP(?:STORE|LOADMACRO)\b|\b__builtin_rvtt_sfpstore")
 _MACRO = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:.*\\\r?\n)*.*)")
+_MARKED_MAIN = re.compile(rb"\bTT_KERNEL\s+void\s+(\w+)")
 _REPLAY_WORDS = {"replay", "TTI_REPLAY", "TT_REPLAY"}
 
 
@@ -41,6 +42,9 @@ class Outline:
         found = {cursor.identity: cursor for cursor in (*parsed.procedures(path), *storing)}
         self.cursors = sorted(found.values(), key=lambda it: it.position.offset)
         self.storing = {cursor.spelling for cursor in storing}
+        # The build makes a main from a TT_KERNEL's signature. What that calls is analysed as if nothing did.
+        marked = {name.decode() for name in _MARKED_MAIN.findall(self.code)} - self.storing
+        self.mains = {*PROGRAM_MAINS, *marked}
         self.mentions: dict[str, set[str]] = {}
         for cursor in self.cursors:
             words = text.words(text.code_of(os.fsencode(cursor.text)))
@@ -65,7 +69,7 @@ class Outline:
 
     def called(self, covered: set[str]) -> set[str]:
         """The procedures that need no entry of their own, if those `covered` have one or are called elsewhere."""
-        return covered.union(*(words for name, words in self.mentions.items() if name not in PROGRAM_MAINS or covered))
+        return covered.union(*(words for name, words in self.mentions.items() if name not in self.mains or covered))
 
 
 def _storing(parsed: Parsed, path: str, code: bytes) -> list[Cursor]:
@@ -94,7 +98,7 @@ def program_configurations(environment: Environment, parsed: Parsed, outline: Ou
             continue
         recorder = Recorder(environment, parsed.fault_in)
         calls = recorder.record(main, []) or []
-        parameters = tuple((f"argument {index}", "unsigned long") for index in recorder.fetched)
+        parameters = tuple((name, "unsigned long") for name in recorder.fetched)
         inits: list[Call] = []
         for call in calls:
             if outline.is_init(call.name):
@@ -118,7 +122,7 @@ def root_configurations(
         calls = [call for call in reached if call.name == name]
         generic = calls and any(child.kind == Kind.TEMPLATE_TYPE_PARAMETER for child in cursor.children)
         if name == only or not (
-            only or (name in called and not generic) or name in PROGRAM_MAINS or outline.is_init(name)
+            only or (name in called and not generic) or name in outline.mains or outline.is_init(name)
         ):
             function = prototype(cursor, outline.code)
             if _may_be_entry(cursor, function):

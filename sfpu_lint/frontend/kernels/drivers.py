@@ -13,7 +13,16 @@ from sfpu_lint.frontend.kernels.arguments import REALS, VALUES, Arguments, Cases
 from sfpu_lint.frontend.kernels.configuration import Call, Configuration, substituted
 from sfpu_lint.frontend.kernels.kernel import Argument, Kernel
 from sfpu_lint.frontend.libclang import Cursor, Diagnostic, TypeKind
-from sfpu_lint.frontend.parser import DRIVER, NAMESPACES, Environment, Parsed, describe, include_line, parser_for
+from sfpu_lint.frontend.parser import (
+    DRIVER,
+    NAMESPACES,
+    Environment,
+    Parsed,
+    define_line,
+    describe,
+    include_line,
+    parser_for,
+)
 from sfpu_lint.frontend.sfpi.fusion import fuse
 from sfpu_lint.frontend.sfpi.host import SfpiHost
 from sfpu_lint.frontend.tensix.lane import Lane
@@ -58,11 +67,10 @@ class Drivers:
     ) -> None:
         self.environment, self.macros = environment, macros
         parser = parser_for(environment)
-        settings = [macro.partition("=") for macro in macros]
-        if any(parser.prelude_mentions(name, overlay) for name, _, _ in settings):
+        if any(parser.prelude_mentions(macro.partition("=")[0], overlay) for macro in macros):
             parser = parser_for(environment._replace(defines=environment.defines + macros))
         paths = dict.fromkeys([*includes, *(init.path for it in configurations for init in it.inits if init.path)])
-        head = [*(f"#define {name} {value or 1}" for name, _, value in settings), *map(include_line, paths), NAMESPACES]
+        head = [*map(define_line, macros), *map(include_line, paths), NAMESPACES]
         calls = {_driver(it): it.call for it in configurations}
         pending = list(calls)
         self._rejected: dict[str, str] = {}

@@ -12,11 +12,18 @@ from sfpu_lint.frontend.kernels.configuration import Call
 from sfpu_lint.frontend.kernels.templates import instance_name
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 from sfpu_lint.frontend.parser import Environment
+from sfpu_lint.frontend.sfpi.headers import is_ours
 from sfpu_lint.frontend.sfpi.host import SfpiHost
 from sfpu_lint.frontend.tree import is_vendor_kernel
 
 SFPU_CODE = re.compile(r"\b(dst_reg|l_reg|vConst\w+|vFloat|vU?Int|TTI?_SFP\w+)\b")
 _RUNTIME_ARGUMENTS = ("get_arg_val", "get_common_arg_val")
+# Each with the macro that gives their real values.
+_COMPILE_TIME_ARGUMENTS = {
+    "get_ct_arg": "KERNEL_COMPILE_TIME_ARGS",
+    "get_named_compile_time_arg_val": "KERNEL_COMPILE_TIME_ARG_MAP",
+    "get_arg": "",
+}
 
 
 class Recorder(SfpiHost):
@@ -34,7 +41,9 @@ class Recorder(SfpiHost):
         self.entry = entry
         self.damaged = False
         self.arguments: dict[Call, list[Any]] = {}
-        self.fetched: list[Any] = []
+        self.fetched: list[str] = []
+        given = {define.partition("=")[0] for define in environment.defines}
+        self._made_up = {name for name, macro in _COMPILE_TIME_ARGUMENTS.items() if macro not in given}
 
     def record(self, function: Cursor, arguments: list[Any]) -> list[Call] | None:
         """Each distinct call, in order. None if a compile error may have removed some."""
@@ -53,7 +62,9 @@ class Recorder(SfpiHost):
 
     def intrinsic(self, function: Function) -> Intrinsic | None:
         if function.name in _RUNTIME_ARGUMENTS:
-            return self._fetch
+            return lambda _, index: self._fetch(f"argument {plain(index)}")
+        if self._makes_up(function.cursor):
+            return lambda *_: self._fetch(self._argument_name(function.cursor))
         if self._is_chore(function):
             return lambda *_: None
         if function.is_library or not self._is_kernel(function):
@@ -69,6 +80,25 @@ class Recorder(SfpiHost):
             self.arguments[self.calls[-1]] = values
 
         return note
+
+    def is_stand_in(self, scope: Function, constant: Cursor) -> bool:
+        if not self.tree or scope.is_library or self.tree.is_firmware(scope.path):
+            return False
+        return self._rests_on_stand_in(constant, set())
+
+    def _rests_on_stand_in(self, cursor: Cursor, seen: set[int]) -> bool:
+        for part in (cursor, *cursor.descendants):
+            named = part.referenced if part.kind in (Kind.CALL, Kind.DECL_REF) else None
+            if named and named.identity not in seen:
+                seen.add(named.identity)
+                start = named.initializer if named.kind == Kind.VAR else None
+                if self._makes_up(named) or (start and self._rests_on_stand_in(start, seen)):
+                    return True
+        return False
+
+    def _makes_up(self, function: Cursor) -> bool:
+        path = function.position.path if function.spelling in self._made_up else ""
+        return bool(path and (is_ours(path) or (self.tree and self.tree.is_firmware(path))))
 
     def _remembered(self, function: Function) -> Intrinsic | None:
         """A firmware procedure without parameters makes the same calls every time."""
@@ -110,8 +140,15 @@ class Recorder(SfpiHost):
             return True
         return not (self.tree and self.tree.is_firmware(function.path)) and bool(SFPU_CODE.search(cursor.text))
 
-    def _fetch(self, _: object, index: Any) -> Runtime:
-        """A run-time argument of a whole kernel program becomes a parameter."""
-        if plain(index) not in self.fetched:
-            self.fetched.append(plain(index))
-        return Runtime(1, f"p{self.fetched.index(plain(index))}")
+    def _fetch(self, name: str) -> Runtime:
+        """An argument that the host gives to a whole kernel program becomes a parameter."""
+        if name not in self.fetched:
+            self.fetched.append(name)
+        return Runtime(1, f"p{self.fetched.index(name)}")
+
+    def _argument_name(self, getter: Cursor) -> str:
+        """Named ones are told apart by where they are read."""
+        if getter.template:
+            return f"compile-time argument {re.sub(r'[^0-9]', '', instance_name(getter))}"
+        span = self.lowering.build.origin.span
+        return f"the argument read at {span.line}:{span.column}"

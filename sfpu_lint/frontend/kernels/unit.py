@@ -18,7 +18,7 @@ from sfpu_lint.frontend.kernels.discovery import (
 from sfpu_lint.frontend.kernels.drivers import Chooser, Drivers, NoKernelError, RejectedError
 from sfpu_lint.frontend.kernels.kernel import Kernel
 from sfpu_lint.frontend.kernels.switches import CONDITION, macro_settings
-from sfpu_lint.frontend.parser import DRIVER, Environment, describe, include_line, parser_for
+from sfpu_lint.frontend.parser import DRIVER, Environment, define_line, describe, include_line, parser_for
 from sfpu_lint.frontend.pruning import function_at
 from sfpu_lint.frontend.sfpi.headers import is_ours
 from sfpu_lint.graph import Op, Span
@@ -48,13 +48,20 @@ class Source:
     """A file, parsed once to see what it holds."""
 
     def __init__(
-        self, environment: Environment, path: str, overlay: Mapping[str, bytes], before: Sequence[str] = ()
+        self,
+        environment: Environment,
+        path: str,
+        overlay: Mapping[str, bytes],
+        before: Sequence[str] = (),
+        macros: tuple[str, ...] = (),
     ) -> None:
         """Other headers go `before` a file that does not compile by itself."""
         self.includes = [*before, path]
-        self.environment, self.path, self.overlay = environment, path, overlay
+        self.environment, self.path, self.overlay, self.macros = environment, path, overlay, macros
         names = text.words(text.code_of(text.read(path, overlay)))
-        self.parsed = parser_for(environment).parse(map(include_line, self.includes), overlay, names)
+        self.parsed = parser_for(environment).parse(
+            [*map(define_line, macros), *map(include_line, self.includes)], overlay, names
+        )
         self.outline = Outline(self.parsed, path)
         self.spans: dict[str, Span] = {}
         # The last line of each procedure, in order.
@@ -77,7 +84,10 @@ class Source:
 def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: set[str], choose: Chooser) -> Unit:
     """`known` are the calls that the compute API makes, and `used_elsewhere` the procedures that other files call."""
     environment, outline, parsed = source.environment, source.outline, source.parsed
-    errors = [describe(error) for error in (*parsed.errors, *parsed.rejected.values())]
+    firsts: dict[str, str] = {}
+    for error in (*parsed.errors, *parsed.rejected.values()):
+        firsts.setdefault(error.message, describe(error))
+    errors = list(firsts.values())
     configurations = [*known, *program_configurations(environment, parsed, outline)]
     covered = used_elsewhere | {call.name for it in configurations for call in (it.call, *it.inits)}
     guessed = list(root_configurations(outline, covered, reached=[it.call for it in known]))
@@ -85,7 +95,8 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
         name: EntryPoint(source.span_of(name)) for name in sorted({it.call.name for it in (*configurations, *guessed)})
     }
     # An entry point that did not even parse must not vanish from the account.
-    lost = {name for name, _ in text.procedures(outline.code)} - outline.mentions.keys() if parsed.fatal else ()
+    unseen = {name for name, _ in text.procedures(outline.code)} - outline.mentions.keys()
+    lost = unseen if parsed.fatal else ()
     entries |= {
         name: EntryPoint(source.span_of(name), failures=errors[:1]) for name in sorted(lost) if name not in entries
     }
@@ -94,7 +105,7 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
         for name, reason in uncallable(outline, covered)
         if name not in entries
     }
-    switches = source.switches()
+    switches = [] if source.macros else source.switches()
     options = {
         it: with_guessed_inits(outline, it) if it.pairing == "guess" and not it.inits else [it] for it in configurations
     }
@@ -120,7 +131,7 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
     if not (configurations or guessed):
         files = parsed.files
     else:
-        drivers = lower(())
+        drivers = lower(source.macros)
         files = drivers.parsed.files
         inherited = [
             macro
@@ -128,8 +139,14 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
             if macro not in environment.defines and _affects(drivers, macro)
         ]
         for macro in dict.fromkeys([*switches, *inherited]):
-            variant = lower((macro,)).parsed
+            variant = lower((*source.macros, macro)).parsed
             files += variant.files if macro in switches else []
+    # A kernel may exist only with a macro.
+    for macro in switches if unseen and not parsed.fatal else ():
+        other = Source(environment, source.path, source.overlay, source.includes[:-1], (macro,))
+        if not other.parsed.fatal and (fresh := unseen & other.outline.mentions.keys() - entries.keys()):
+            further = lower_unit(other, (), used_elsewhere, choose).entries
+            entries |= {it.span.function: it for it in further if it.span.function in fresh}
     found = [entry for entry in entries.values() if entry.kernels or entry.failures or entry.rejections]
     return Unit(found, errors, [path for path in dict.fromkeys(files) if path != DRIVER and not is_ours(path)])
 

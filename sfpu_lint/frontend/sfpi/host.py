@@ -104,6 +104,9 @@ class SfpiHost:
     def overwritten(self, old: Any, new: Any) -> Any:
         return self.lowering.overwritten(old, new) if type(new) is Node else new
 
+    def is_stand_in(self, scope: Function, constant: Cursor) -> bool:
+        return False
+
     def locate(self, origin: Origin | None) -> None:
         if origin:
             self.lowering.build.origin = origin

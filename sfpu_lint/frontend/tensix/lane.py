@@ -32,9 +32,10 @@ def lanes_of(dst: Dst, caveat: str | None) -> list[Lane]:
     first, *others = (next(rows) for _, rows in itertools.groupby(sorted(dst.stored), lambda place: place // TILE))
     lanes = [_lane(dst, first, shape, caveat)]
     if others and not lanes[0].partial:
-        # What the kernel reads back was only scratch space.
+        # What the kernel reads back was only scratch space, and what a loop skipped repeats an earlier row.
         stored_last = dict(dst.accesses)
-        distinct = {shape(place): place for place in reversed([first, *filter(stored_last.get, others)])}
+        results = [place for place in others if stored_last[place] and not dst.stored[place].shift]
+        distinct = {shape(place): place for place in reversed([first, *results])}
         lanes += [_lane(dst, place, shape, caveat) for place in sorted(distinct.values())[1:]]
     return lanes
 
