@@ -39,20 +39,21 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
 
 def _hazards(subject: Subject) -> Iterator[Hazard]:
     unsigned_data = set(subject.kernel.inputs.values()) == {"uint32"}
+
+    def is_only_tested(difference: Node, test: Node) -> bool:
+        """Then `a - b < 0` is a way of writing `a < b`."""
+        return difference.op is Op.ISUB and _is_data(difference) and subject.graph.users(difference) == [test]
+
     for node in subject.graph.of(Op.ICMP, Op.TEST):
-        if node.op is Op.ICMP and node.attr[1] != "nearby" and wraps(node.attr, subject.target):
-            # Against zero, `<` and `>=` are how kernels read the top bit.
-            if not (constant(node.args[1]) == 0 and node.attr[0] in ("<", ">=")):
-                yield _hazard(
-                    node,
-                    node.attr[0],
-                    *node.args,
-                    unsigned=node.attr[1] == "unsigned" or (unsigned_data and _is_data(node)),
-                )
-        elif node.op is Op.TEST and node.attr not in EQUALITIES:
-            difference = node.args[0]
-            if difference.op is Op.ISUB and _is_data(difference) and subject.graph.users(difference) == [node]:
-                yield _hazard(node, node.attr, *difference.args, unsigned=unsigned_data)
+        relation, kind = node.attr if node.op is Op.ICMP else (node.attr, None)
+        against_zero = node.op is Op.TEST or constant(node.args[1]) == 0
+        if relation in EQUALITIES or kind == "nearby":
+            continue
+        if against_zero and is_only_tested(node.args[0], node):
+            yield _hazard(node, relation, *node.args[0].args, unsigned=unsigned_data)
+        # Against zero, `<` and `>=` are how kernels read the top bit.
+        elif node.op is Op.ICMP and wraps(node.attr, subject.target) and not (against_zero and relation in ("<", ">=")):
+            yield _hazard(node, relation, *node.args, unsigned=kind == "unsigned" or (unsigned_data and _is_data(node)))
 
 
 def _is_data(node: Node) -> bool:

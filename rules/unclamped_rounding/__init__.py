@@ -17,6 +17,8 @@ Good:
     vFloat y = 0.0f;
     v_if (k > -127) { y = setexp(vFloat(1.0f), k + 127); } v_endif;
 
+Adding 2^23 is checked likewise where the sum's bits are read. It holds from 0 to 2^23 only.
+
 Clamp the input itself, not only the value that is rounded: see `driver-only-clamp`. Where the integer only picks a
 quadrant, as in sine, ideal rounding would not give the right answer either, and the finding is a warning.
 """
@@ -35,7 +37,7 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
     def periodic(hazard: Hazard) -> list[str]:
         scales = subject.graph.downstream(hazard.node).intersection(it.node for it in exponent_hazards(subject.graph))
         hazard.facts["scales"] = bool(scales)
-        return [] if scales else ["it is a limit of the argument reduction, which upstream tolerates beyond about 1e6"]
+        return [] if scales or hazard.facts["one_sided"] else ["it is a limit of the argument reduction, which upstream tolerates beyond about 1e6"]
 
     hazards = rounding_hazards(subject.graph, subject.target)
     yield from decide(

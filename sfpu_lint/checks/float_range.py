@@ -19,13 +19,14 @@ from sfpu_lint.graph import Node, Op
 from sfpu_lint.graph.dataflow import cone
 from sfpu_lint.graph.ops import FLOAT_ARITHMETIC
 from sfpu_lint.hardware.formats import FLOATS
-from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite
+from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite, reals
 from sfpu_lint.hardware.words import BIAS
 
 # Leaving the range takes whole binades of inputs, so a sample of each is enough.
 _STRIDE = 13
 _MAX_CULPRITS = 6
 _SMALL_EXPONENT = 28
+_PLAIN = FLOAT_ARITHMETIC | {Op.INPUT, Op.CONST, Op.PARAM, Op.LOAD, Op.STORE, Op.NEG, Op.ABS}
 _SATURATES_FROM = {"sm8": 7, "u8": 8, "sm16": 15, "u16": 16}  # powers of two
 
 
@@ -45,6 +46,8 @@ def check_range(subject: Subject, rule: str, direction: str) -> Iterator[Finding
         reasons = [APPROXIMATE_MODE] if subject.kernel.configuration.approximate else []
         if direction == "under" and _only_near_overflow(subject, node, evidence):
             reasons.append("it needs a value in the last binades before overflow")
+        if len(subject.kernel.inputs) > 1 and all(it.op in _PLAIN for it in subject.graph):
+            reasons.append("it is plain arithmetic on several operands, and any order of it fails for some")
         yield witnessed(subject, rule, span, node, evidence, facts, reasons)
     if not found:
         yield subject.site(rule, subject.kernel.span, "unproven")
@@ -73,6 +76,13 @@ def _is_plausible(twin: Words, inputs: Inputs) -> Mask:
     """A polynomial far outside its range is huge with or without overflow. That is another fault."""
     largest = np.maximum.reduce([exponent(x) for x in inputs.values()])
     return np.asarray(is_finite(twin) & (exponent(twin) <= np.maximum(largest + 8, BIAS + 64)))
+
+
+def _is_flush_noise(actual: Words, twin: Words, inputs: Inputs) -> Mask:
+    """A tiny operand lost a subnormal's worth, and nothing magnified that. It is no more than a flushed input."""
+    tiny = np.logical_or.reduce([exponent(x) - 1 < _SMALL_EXPONENT for x in inputs.values()])
+    with np.errstate(invalid="ignore"):
+        return np.asarray(tiny & (np.abs(reals(actual) - reals(twin)) < 2.0**-123))
 
 
 def _after_saturation(subject: Subject, node: Node) -> Mask:
@@ -120,6 +130,7 @@ def _culprits(subject: Subject) -> Iterator[tuple[Node, str, Evidence]]:
         def judge(others: Inputs, node: Node = node) -> Outcome:
             actual, alone = result(graph, target, others), widened(graph, target, others, only=(node,)).output
             fails = repaired(actual, alone, format) & _is_plausible(alone, others) & subject.is_tame(others)
+            fails &= ~_is_flush_noise(actual, alone, others)
             return Outcome(actual, alone, confirmed(subject, others, actual, fails))
 
         some = restricted(inputs, candidates)

@@ -43,6 +43,11 @@ def is_magic(word: int | None) -> bool:
     return word is not None and abs((word & MAGNITUDE) - MAGIC) <= _LARGEST_OFFSET
 
 
+def _is_one_sided(graph: Graph, node: Node, word: int) -> bool:
+    """Adding 2^23 works from 0 to 2^23. Unless the bits are read, other values merely stay unrounded."""
+    return 0 <= word - _FIRST <= _LARGEST_OFFSET and any(user.op in _READS_BITS for user in graph.users(node))
+
+
 def roundings(graph: Graph) -> list[Rounding]:
     found: dict[Node, Rounding] = {}
     for node in graph.of(Op.FADD, Op.FMAD):
@@ -55,7 +60,7 @@ def roundings(graph: Graph) -> list[Rounding]:
             magic = constant(addend)
             if (
                 magic
-                and is_magic(magic)
+                and (is_magic(magic) or _is_one_sided(graph, node, magic))
                 and not any(_bare(factor) in found for factor in factors)
                 and None in map(constant, factors)
             ):
@@ -69,7 +74,7 @@ def rounded_values(graph: Graph, rounding: Rounding) -> list[Node]:
     def removes_magic(node: Node) -> bool:
         others = [constant(arg) for arg in node.args if arg is not rounding.node]
         sizes = sorted((word or 0) & MAGNITUDE for word in others)
-        return None not in others and sizes[:-1] in ([], [ONE]) and abs(sizes[-1] - MAGIC) <= _LARGEST_OFFSET
+        return None not in others and sizes[:-1] in ([], [ONE]) and abs(sizes[-1] - (rounding.magic & MAGNITUDE)) <= _LARGEST_OFFSET
 
     return [
         user
@@ -126,7 +131,7 @@ def _hazard(graph: Graph, target: Target, rounding: Rounding) -> Hazard:
 
     twin = {user: on_ideal_bits(user) for user in graph.users(node) if user.op in _READS_BITS}
     twin |= {user: exactly(user) for user in rounded_values(graph, rounding)}
-    return Hazard(node, rounding.span, violated, twin, safe, reads=[node])
+    return Hazard(node, rounding.span, violated, twin, safe, [node], {"one_sided": not is_magic(magic)})
 
 
 def _bare(node: Node) -> Node:
