@@ -64,3 +64,20 @@ def test_eval_names_the_bad_value(lint, tmp_path):
 def test_a_trace_has_each_value_beside_its_line(lint):
     lines = lint("eval", FAULTY, "--call", "decay()", "--input", "2", "--trace", "--format", "text").stdout.splitlines()
     assert any(line.split()[0] == "-3" and "whole = as<vInt>(biased)" in line for line in lines)
+
+
+@pytest.mark.parametrize(("rescued_below", "verdict"), [(1, "proved"), (-5, "refuted")])
+def test_a_nested_rescue_counts_towards_a_proof(lint, tmp_path, rescued_below, verdict):
+    (tmp_path / "k.h").write_text(f"""#include "sfpi.h"
+        using namespace sfpi;
+        void k() {{
+            vInt e = as<vInt>(clamp(vFloat(dst_reg[0]), -999.0f, 999.0f) + 12582912.0f) - 0x4b400000;
+            vFloat y = 3e38f;
+            v_if (e < 255) {{
+                y = setexp(vFloat(1.0f), e);
+                v_if (e < {rescued_below}) {{ y = 0.0f; }} v_endif;
+            }} v_endif;
+            dst_reg[0] = y;
+        }}""")
+    sites = lint(tmp_path / "k.h", "--select", "exponent-wrap").data["sites"]
+    assert {it["verdict"] for it in sites} == {verdict}

@@ -37,7 +37,11 @@ def check(subject: Subject) -> Iterator[Finding | Site]:
     def periodic(hazard: Hazard) -> list[str]:
         scales = subject.graph.downstream(hazard.node).intersection(it.node for it in exponent_hazards(subject.graph))
         hazard.facts["scales"] = bool(scales)
-        return [] if scales or hazard.facts["one_sided"] else ["it is a limit of the argument reduction, which upstream tolerates beyond about 1e6"]
+        return (
+            []
+            if scales or hazard.facts["one_sided"]
+            else ["it is a limit of the argument reduction, which upstream tolerates beyond about 1e6"]
+        )
 
     hazards = rounding_hazards(subject.graph, subject.target)
     yield from decide(

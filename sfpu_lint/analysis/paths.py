@@ -15,6 +15,21 @@ def implied(predicate: Node, holds: bool) -> frozenset[Literal]:
     return frozenset({(predicate, holds)})
 
 
+def resolved(literals: frozenset[Literal]) -> frozenset[Literal]:
+    """With what follows from them. Where an outer `v_if` holds and a nested one is not taken, its own test failed."""
+    while True:
+        following = (
+            implied(other, holds)
+            for predicate, holds in literals
+            if predicate.op is (Op.EITHER if holds else Op.BOTH)
+            for known, other in (predicate.args, predicate.args[::-1])
+            if implied(known, not holds) <= literals
+        )
+        if (more := literals.union(*following)) == literals:
+            return literals
+        literals = more
+
+
 def path_conditions(graph: Graph) -> dict[Node, frozenset[Literal]]:
     """For each node, the literals that all its routes to the result have in common."""
     conditions = {graph.output: frozenset[Literal]()}

@@ -8,6 +8,7 @@ import numpy as np
 
 from sfpu_lint.analysis.differences import MATERIAL, material, repaired
 from sfpu_lint.analysis.evaluate import Inputs, Values, evaluate, spread
+from sfpu_lint.analysis.paths import resolved
 from sfpu_lint.analysis.proofs import Goal, prove
 from sfpu_lint.analysis.sites.exponents import exponent_hazards
 from sfpu_lint.analysis.sites.hazard import Hazard
@@ -93,7 +94,7 @@ def undecided(subject: Subject, rule: str, hazard: Hazard) -> Site:
 
 def _proved(subject: Subject, rule: str, hazard: Hazard) -> bool:
     assert hazard.safe
-    goal = Goal(hazard.reads or hazard.node.args, subject.paths[hazard.node], hazard.safe)
+    goal = Goal(hazard.reads or hazard.node.args, resolved(subject.paths[hazard.node]), hazard.safe)
     # Configurations and callers share most of their proofs.
     nodes = cone([hazard.node, *goal.reads, *(predicate for predicate, _ in goal.path)])
     index = {node: position for position, node in enumerate(nodes)}

@@ -74,7 +74,11 @@ def rounded_values(graph: Graph, rounding: Rounding) -> list[Node]:
     def removes_magic(node: Node) -> bool:
         others = [constant(arg) for arg in node.args if arg is not rounding.node]
         sizes = sorted((word or 0) & MAGNITUDE for word in others)
-        return None not in others and sizes[:-1] in ([], [ONE]) and abs(sizes[-1] - (rounding.magic & MAGNITUDE)) <= _LARGEST_OFFSET
+        return (
+            None not in others
+            and sizes[:-1] in ([], [ONE])
+            and abs(sizes[-1] - (rounding.magic & MAGNITUDE)) <= _LARGEST_OFFSET
+        )
 
     return [
         user
