@@ -1,8 +1,8 @@
 """Source files as bytes: what can be learnt from them without parsing."""
 
+import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
 from sfpu_lint.errors import SfpuLintError
 
@@ -20,8 +20,9 @@ def read(path: str, overlay: Mapping[str, bytes]) -> bytes:
     if path in overlay:
         return overlay[path]
     try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_FILE_SIZE + 1)
+        with open(path, "rb") as file:  # noqa: PTH123  # hot
+            # A read allocates all that it is asked for.
+            content = file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_SIZE) + 1)
     except OSError as error:
         raise SfpuLintError(f"{path}: {error.strerror}") from None
     if len(content) > MAX_FILE_SIZE:

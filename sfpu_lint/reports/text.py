@@ -1,6 +1,7 @@
 """`--format text`: findings as compiler diagnostics."""
 
 import shlex
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import click
 import jinja2
 
-from sfpu_lint.checks.findings import Report
+from sfpu_lint.checks.findings import Entry, Report
 from sfpu_lint.hardware.formats import show
 from sfpu_lint.reports.excerpts import column, printable, source_line, underline
 from sfpu_lint.reports.summary import summarise
@@ -61,4 +62,14 @@ def from_template(name: str, **context: Any) -> str:
 
 
 def render(report: Report, unproven: bool = False) -> str:
-    return from_template("check.txt.j2", report=report, summary=summarise(report), unproven=unproven)
+    context = {"report": report, "summary": summarise(report), "gaps": _gaps(report), "unproven": unproven}
+    return from_template("check.txt.j2", **context)
+
+
+def _gaps(report: Report) -> list[list[Entry]]:
+    """The entries that were not fully analysed. Copies with the same reason share a line."""
+    groups = defaultdict(list)
+    for entry in (it for it in report.entries if it.status != "analysed"):
+        groups[Path(entry.span.path).name, entry.name, entry.status, entry.reason].append(entry)
+    shared = [group for group in groups.values() if len({it.arch for it in group}) == len(group)]
+    return shared + [[it] for group in groups.values() if group not in shared for it in group]

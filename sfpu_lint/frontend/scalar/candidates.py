@@ -10,6 +10,8 @@ _EXP = rb"(?:__builtin_|__|h2?)?exp(?:2|10)?[fl]?"
 EXP_NAME = re.compile(_EXP.decode())
 # Not a method, and not a tensor library's function of that name.
 _EXP_CALL = re.compile(rb"(?<![\w.])(?<!->)((?:\w+::)*)" + _EXP + rb"\s*\(")
+# The same without its prefixes, which is many times quicker to search for.
+_EXP_HINT = re.compile(rb"exp(?:2|10)?[fl]?\s*\(")
 _MATH_NAMESPACES = {b"", b"std", b"sycl", b"cl", b"cuda", b"native", b"half_precision", b"thrust", b"c10", b"math"}
 _REAL = re.compile(rb"\b(?:float|double|template|auto|half|_Float16)\b")
 _SUM_OR_MAX = re.compile(rb"max|\+=|accumulate|reduce|inf|[<>][^;\n]*\?|if\s*\([^;\n]*[<>]|\w\s*\+\s*\w", re.IGNORECASE)
@@ -35,7 +37,9 @@ def is_sycl(code: bytes) -> bool:
 
 def exponentials(code: bytes) -> list[int]:
     """The offset of each call of a standard exponential."""
-    return [call.start() for call in _EXP_CALL.finditer(code) if call[1].partition(b"::")[0] in _MATH_NAMESPACES]
+    ends = {code.rfind(b"\n", 0, hint.start()) + 1: hint.end() for hint in _EXP_HINT.finditer(code)}
+    calls = (call for line, end in ends.items() for call in _EXP_CALL.finditer(code, line, end))
+    return [call.start() for call in calls if call[1].partition(b"::")[0] in _MATH_NAMESPACES]
 
 
 def is_candidate(path: str, content: bytes) -> bool:
@@ -52,7 +56,7 @@ def is_candidate(path: str, content: bytes) -> bool:
         return False
     if has_half and _HALF.search(text.code_of(content)):
         return True
-    if re.search(rb"exp(?:2|10)?[fl]?\s*\(", content) and _may_normalise(text.code_of(content)):
+    if _EXP_HINT.search(content) and _may_normalise(text.code_of(content)):
         return True
     is_numeric = has_infinity or b"__global__" in content or b"sycl::" in content
     return is_numeric and _borrows_exponential(path, content)
