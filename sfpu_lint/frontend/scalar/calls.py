@@ -180,7 +180,9 @@ def _method(m: Machine, cursor: Cursor, member: Cursor, callee: Cursor | None, a
         known = owner.value.declaration if isinstance(owner.value, Record) else None
         callee = _best(members_named(known or shapes.bare(member.operands[0].type).declaration, name), len(arguments))
     elif callee is None and m.active:
-        callee = _best(members_named(m.entered[m.active[-1]].parent, name), len(arguments))
+        # Inside a method, `Traits<T>::f` might name a base, so clang takes it for a member of `this`.
+        members = members_named(class_named(m, member), name) or members_named(m.entered[m.active[-1]].parent, name)
+        callee = _best(members, len(arguments))
     definition = callee and definition_of(callee)
     if callee and callee.kind == Kind.CONVERSION and not (definition and isinstance(owner.value, Record)):
         return Cell(owner.value)

@@ -92,3 +92,11 @@ auto deferred(int n) {
         for (int i = 0; i < n; ++i) x[i] = std::exp(x[i] - top);  // expect: warning masked-softmax
     };
 }
+
+template <class T> struct Shift {
+    void operator()(T* x, int n) const {
+        T top = -std::numeric_limits<T>::infinity();
+        for (int i = 0; i < n; ++i) top = std::max(top, x[i]);
+        for (int i = 0; i < n; ++i) x[i] = std::exp(x[i] - top);  // expect: warning masked-softmax
+    }
+};
