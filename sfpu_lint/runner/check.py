@@ -25,11 +25,13 @@ def check(paths: Sequence[str], settings: Settings, shared: Workers | None = Non
 
     scalars = [Task(path, "sfpu_lint.runner.scalar:check_file", (path, options, settings.rules)) for path in others]
     with nullcontext(shared) if shared else Workers(settings) as workers:
-        # What needs no survey keeps the other cores busy meanwhile.
+        # What needs no survey keeps the other cores busy meanwhile, unless it is so little that it would only hold up.
+        ready = [*checks(work.ready), *scalars]
+        early, late = (ready, []) if len(ready) > settings.jobs else ([], ready)
         activity = "Reading the compute API" if work.surveys else "Checking"
-        first = workers.run(activity, [*work.surveys, *checks(work.ready), *scalars], work.warm_up)
+        first = workers.run(activity, [*work.surveys, *early], work.warm_up)
         surveyed, problems = work.surveyed(first[: len(work.surveys)])
-        results = [*first[len(work.surveys) :], *workers.run("Checking", checks(surveyed))]
+        results = [*first[len(work.surveys) :], *workers.run("Checking", [*late, *checks(surveyed)])]
     jobs = [*work.ready, *surveyed]
     for result in (*problems, *results):
         report.extend(Report(problems=[result]) if isinstance(result, Problem) else result)

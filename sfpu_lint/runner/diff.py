@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from sfpu_lint.frontend.options import Options
 from sfpu_lint.frontend.tree import arch_of, is_vendor_kernel, tree_at
 from sfpu_lint.hardware.target import ARCHS
 from sfpu_lint.runner.check import classify
-from sfpu_lint.runner.plan import Job, plan
+from sfpu_lint.runner.plan import Job, Plan, plan
 from sfpu_lint.runner.settings import Settings
 from sfpu_lint.runner.tasks import Task, Workers
 
@@ -71,9 +72,14 @@ def compare_revisions(
     report: Report,
     together: bool = False,
     across: bool = False,
+    shared: Workers | None = None,
 ) -> Report:
-    with Workers(settings) as workers:
-        (old, _), (new, problems) = plan(before, earlier, workers), plan(after, settings.options, workers)
+    with nullcontext(shared) if shared else Workers(settings) as workers:
+        then, now = Plan(before, earlier), Plan(after, settings.options)
+        surveys = workers.run("Reading the compute API", [*then.surveys, *now.surveys])
+        old = [*then.ready, *then.surveyed(surveys[: len(then.surveys)])[0]]
+        surveyed, problems = now.surveyed(surveys[len(then.surveys) :])
+        new = [*now.ready, *surveyed]
         groups = [(*old, *new)] if together else families([*old, *new])
         tasks = [
             Task(

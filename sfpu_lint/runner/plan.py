@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+
 from sfpu_lint.checks.findings import Problem
 from sfpu_lint.frontend.kernels.configuration import Configuration
 from sfpu_lint.frontend.options import Options
@@ -40,10 +42,7 @@ class Plan:
                 self._vendor[tree, arch].append(path)
             elif archs:
                 self.ready.append(Job(path, tree, archs))
-        self.surveys = [
-            Task(str(tree.root), "sfpu_lint.runner.surveys:survey_jobs", (tree, arch, tuple(files), options))
-            for (tree, arch), files in self._vendor.items()
-        ]
+        self.surveys = [_survey(tree, arch, files, options) for (tree, arch), files in self._vendor.items()]
         warm_ups = (Task(str(it[0].root), "sfpu_lint.runner.units:warm_up", (*it, options)) for it in self._vendor)
         self.warm_up = next(warm_ups, None)
 
@@ -54,6 +53,13 @@ class Plan:
                 problems.append(found)
             jobs += [Job(path, tree, (arch,)) for path in files] if isinstance(found, Problem) else found
         return jobs, problems
+
+
+def _survey(tree: Tree, arch: str, paths: list[str], options: Options) -> Task:
+    """The same task for two revisions that differ only on other architectures."""
+    overlay = {path: content for path, content in options.overlay.items() if arch_of(Path(path)) in (arch, None)}
+    arguments = (tree, arch, tuple(sorted(paths)), structs.replace(options, overlay=overlay))
+    return Task(str(tree.root), "sfpu_lint.runner.surveys:survey_jobs", arguments, recurs=True)
 
 
 def plan(paths: Iterable[str], options: Options, workers: Workers) -> tuple[list[Job], list[Problem]]:

@@ -2,8 +2,11 @@
 
 import hashlib
 import os
+import re
 import subprocess
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +22,10 @@ from sfpu_lint.runner.baseline import identities
 from sfpu_lint.runner.check import check, classify
 from sfpu_lint.runner.diff import compare_copies, compare_revisions, with_copies
 from sfpu_lint.runner.settings import Settings
+from sfpu_lint.runner.tasks import Workers
+
+# Unanchored, which is many times quicker, and one too many does no harm.
+_INCLUDE = re.compile(rb'include[ \t]*["<]([^">\n]+)')
 
 
 class Change:
@@ -26,8 +33,8 @@ class Change:
 
     def __init__(self, paths: Sequence[str], ref: str, settings: Settings) -> None:
         self.report = Report()
-        kernels, others, _ = classify(paths, settings, self.report)
-        if not kernels and not others:
+        sources = [path for path, _ in files.sources(paths, settings.excluded)]
+        if not any(any(classify([path], settings, Report())[:2]) for path in sources):
             raise SfpuLintError(f"{', '.join(paths)}: no kernel found")
         start = Path(paths[0]).resolve()
         self._folder = start if start.is_dir() else start.parent
@@ -40,8 +47,9 @@ class Change:
         self.before = replace(
             settings, options=structs.replace(settings.options, overlay={**settings.options.overlay, **old})
         )
-        self.affected = _affected([*kernels, *others], {*old, *self.added}, settings)
-        self.kernels = [path for path in self.affected if path in kernels and arch_of(Path(path))]
+        kernels, others, _ = classify(_affected(sources, {*old, *self.added}, settings), settings, self.report)
+        self.affected = [*kernels, *others]
+        self.kernels = [path for path in kernels if arch_of(Path(path))]
 
     def existed(self, paths: Sequence[str]) -> list[str]:
         return [path for path in paths if path not in self.added]
@@ -54,7 +62,7 @@ class Change:
             for line in self._git("ls-tree", "-r", "-z", commit).split(b"\0")
             if line.startswith(b"100")
         )
-        blobs = {str(self._folder / os.fsdecode(name)): head.split()[2].decode() for head, name in listing}
+        blobs = {f"{self._folder}/{os.fsdecode(name)}": head.split()[2].decode() for head, name in listing}
         old = {}
         for path, blob in blobs.items():
             if path.endswith(files.SUFFIXES):
@@ -68,7 +76,7 @@ class Change:
         return old, {
             path
             for name in present
-            if (path := str(self._folder / os.fsdecode(name))).endswith(files.SUFFIXES) and path not in blobs
+            if (path := f"{self._folder}/{os.fsdecode(name)}").endswith(files.SUFFIXES) and path not in blobs
         }
 
     def _git(self, *arguments: str, doing: str = "read the repository") -> bytes:
@@ -85,19 +93,29 @@ def check_since(paths: Sequence[str], ref: str, settings: Settings) -> Report:
     change = Change(paths, ref, settings)
     if not change.affected:
         return change.report
-    report = check(change.affected, change.after)
-    report.problems = [it for it in report.problems if "no kernel entry point" not in it.message]
-    if report.findings and (existed := change.existed(change.affected)):
-        report.findings = _introduced(report.findings, check(existed, change.before).findings, change)
-    if change.kernels and "missed-fix" in settings.rules:
-        report.findings += _revisions(change).findings
+    with Workers(settings) as workers:
+        report = check(change.affected, change.after, workers)
+        report.problems = [it for it in report.problems if "no kernel entry point" not in it.message]
+        # A finding was most likely known in its own file. The includers are only asked about what is left.
+        now, existed = report.findings, change.existed(change.affected)
+        homes = {span.path for it in now for span in (it.span, *it.copies)}
+        then: list[Finding] = []
+        for stage in ([it for it in existed if it in homes], [it for it in existed if it not in homes]):
+            if stage and report.findings:
+                asked = replace(change.before, rules=tuple(sorted({it.rule for it in now})))
+                then = merged(Report(findings=[*then, *check(stage, asked, workers).findings])).findings
+                report.findings = _introduced(now, then, change)
+        if change.kernels and "missed-fix" in settings.rules:
+            # A tree's shared programs have no copies: what they run is compared where it is defined.
+            copied = [it for it in change.affected if it in change.kernels or not tree_at(Path(it).parent)]
+            report.findings += _revisions(change, copied, workers).findings
     return report
 
 
 def diff_since(path: str, ref: str, settings: Settings) -> Report:
     """How each affected kernel changed, the copies left behind, and the divergences that are new."""
     change = Change([path], ref, settings)
-    report = _revisions(change) if change.affected else change.report
+    report = _revisions(change, change.affected) if change.affected else change.report
     if change.kernels and any(it.verdict not in ("equivalent", "no-difference-found") for it in report.comparisons):
         now = compare_copies(change.kernels, change.after, Report()).findings
         then = compare_copies(change.existed(change.kernels), change.before, Report()).findings if now else []
@@ -106,10 +124,12 @@ def diff_since(path: str, ref: str, settings: Settings) -> Report:
     return merged(report, across_architectures=False)
 
 
-def _revisions(change: Change) -> Report:
-    kernels = classify(change.affected, change.after, Report())[0]
+def _revisions(change: Change, affected: Sequence[str], workers: Workers | None = None) -> Report:
+    kernels = classify(affected, change.after, Report())[0]
     paths = with_copies(kernels, change.after.options)
-    return compare_revisions(change.existed(paths), paths, change.before.options, change.after, Report())
+    return compare_revisions(
+        change.existed(paths), paths, change.before.options, change.after, Report(), shared=workers
+    )
 
 
 def _affected(candidates: list[str], changed: set[str], settings: Settings) -> list[str]:
@@ -117,24 +137,19 @@ def _affected(candidates: list[str], changed: set[str], settings: Settings) -> l
     trees = {path: tree_at(Path(path).parent) for path in changed}
     if any(tree and tree.is_firmware(path) for path, tree in trees.items()):
         return candidates
-    roots = {str(tree.metal or tree.llk) for tree in trees.values() if tree} | {
-        str(Path(path).parent) for path in candidates if not tree_at(Path(path).parent)
-    }
-    headers = (
-        {*candidates, *(path for path, _ in files.sources([*roots, *settings.options.include_dirs]))}
-        if changed
-        else set()
-    )
-    included = {path: {name.rpartition("/")[2] for name in text.includes(Path(path).read_bytes())} for path in headers}
+    roots = {str(tree.metal or tree.llk) for tree in trees.values() if tree}
+    roots |= {folder for folder in set(map(os.path.dirname, candidates)) if changed and not tree_at(Path(folder))}
+    beside = (path for path, _ in files.sources([*roots, *settings.options.include_dirs]))
+    includers = defaultdict(list)
+    for path in {*candidates, *beside} if changed else ():
+        with suppress(SfpuLintError):
+            for name in _INCLUDE.findall(text.read(path, {})):
+                includers[os.fsdecode(name.rpartition(b"/")[2])].append(path)
     reached, pending = set(changed), list(changed)
     while pending:
         header = Path(pending.pop())
-        for path, names in included.items():
-            if (
-                header.name in names
-                and path not in reached
-                and len({arch_of(header), arch_of(Path(path))} - {None}) < 2
-            ):
+        for path in includers[header.name]:
+            if path not in reached and len({arch_of(header), arch_of(Path(path))} - {None}) < 2:
                 tree = tree_at(Path(path).parent)
                 # The firmware includes every kernel, and uses none of them on a kernel's behalf.
                 if not (tree and tree.is_firmware(path)):

@@ -27,6 +27,7 @@ class Task(NamedTuple):
     function: str
     arguments: tuple[Any, ...]
     cached: bool = True
+    recurs: bool = False  # within one run, so its result is worth keeping at hand
 
 
 class Workers:
@@ -35,6 +36,7 @@ class Workers:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._workers: list[Worker] = []
+        self._kept: list[tuple[Task, Any]] = []
 
     def __enter__(self) -> "Workers":
         return self
@@ -49,6 +51,16 @@ class Workers:
 
         A core that these leave idle gets `warm_up`, and its worker is then the first to get later tasks.
         """
+        fresh: list[Task] = []
+        for task in tasks:
+            if not task.recurs or not (task in fresh or any(task == known for known, _ in self._kept)):
+                fresh.append(task)
+        results = list(zip(fresh, self._run(activity, fresh, warm_up), strict=True))
+        self._kept += [it for it in results if it[0].recurs]
+        once = (result for task, result in results if not task.recurs)
+        return [next(it for known, it in self._kept if known == task) if task.recurs else next(once) for task in tasks]
+
+    def _run(self, activity: str, tasks: Sequence[Task], warm_up: Task | None) -> list[Any]:
         cache = Cache(self.settings.cache) if self.settings.cache and tasks else None
         slots = {
             index: cache.slot(it.path, it, self._options(it)) for index, it in enumerate(tasks) if cache and it.cached

@@ -67,6 +67,18 @@ class Outline:
             any(word.startswith(("vConst", "l_reg", "TT")) for word in reach) and not reach & _REPLAY_WORDS
         )
 
+    def computing_code(self) -> bytes:
+        """The code, without a program's procedures that only move tiles and so bear on none of its SFPU code."""
+        computing = {name for name, words in self.mentions.items() if any(map(SFPU_CODE.fullmatch, words))}
+        helpers = computing.union(*map(self.reach, computing))
+        code = bytearray(self.code)
+        for cursor in self.cursors if computing and not is_vendor_kernel(self.path) else ():
+            name, (start, end) = cursor.spelling, cursor.extent
+            matters = name in helpers or name in self.mains or self.is_init(name) or self.reach(name) & computing
+            if not matters and b"define " not in code[start.offset : end.offset]:
+                code[start.offset : end.offset] = text.blank(self.code[start.offset : end.offset])
+        return bytes(code)
+
     def called(self, covered: set[str]) -> set[str]:
         """The procedures that need no entry of their own, if those `covered` have one or are called elsewhere."""
         return covered.union(*(words for name, words in self.mentions.items() if name not in self.mains or covered))

@@ -20,11 +20,12 @@ _STEPS = {b"<": -1, b">": 1}
 def compared_with(name: str, code: bytes) -> list[str]:
     """As C++: a value that passes each test of the name."""
     word = re.escape(name).encode()
-    if word not in code:
+    near = b";".join(statement for statement in code.split(b";") if word in statement)  # the patterns are slow
+    if not near:
         return []
-    tests = re.findall(rb"\b%b\s*([=!<>]=|[<>])\s*(%b)" % (word, _OPERAND), code)
-    tests += [(b"==", it) for it in re.findall(rb"(?<![\w:])(%b)\s*[=!]=\s*%b\b" % (_OPERAND, word), code)]
-    if re.search(rb"\bswitch\s*\(\s*%b\s*\)" % word, code):
+    tests = re.findall(rb"\b%b\s*([=!<>]=|[<>])\s*(%b)" % (word, _OPERAND), near)
+    tests += [(b"==", it) for it in re.findall(rb"(?<![\w:])(%b)\s*[=!]=\s*%b\b" % (_OPERAND, word), near)]
+    if re.search(rb"\bswitch\s*\(\s*%b\s*\)" % word, near):
         tests += [(b"==", it) for it in _CASE.findall(code)]
     values = (
         str(int(number[1], 0) + _STEPS.get(relation, 0)) if number else operand.decode()

@@ -78,7 +78,8 @@ class Source:
         return {name, *self.outline.reach(name)}
 
     def switches(self) -> list[str]:
-        return macro_settings(self.outline.code, {define.partition("=")[0] for define in self.environment.defines})
+        given = {define.partition("=")[0] for define in self.environment.defines}
+        return macro_settings(self.outline.computing_code(), given)
 
 
 def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: set[str], choose: Chooser) -> Unit:
