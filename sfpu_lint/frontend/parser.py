@@ -5,7 +5,7 @@ clang drops code after an error and leaves no trace in the tree, so damage is fo
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -214,6 +214,18 @@ class Parser:
         self._start(overlay)
         reached = self._headers.reached(os.fsencode("\n".join(lines)), overlay) if self._headers else {}
         return {path: content for path, content in reached.items() if is_vendor_kernel(path)}
+
+    def leading_to(
+        self, functions: Collection[str], lines: Iterable[str], overlay: Mapping[str, bytes]
+    ) -> Callable[[Iterable[str]], bool]:
+        """A test of whether some names may lead to any of these functions, after these lines. It errs towards yes."""
+        self._start(overlay)
+        headers = self._headers
+        if headers is None or any(self.prelude_mentions(name, overlay) for name in functions):
+            return lambda _: True
+        contents = headers.reached(os.fsencode("\n".join(lines)), overlay)
+        present = {name for name in functions if any(name.encode() in content for content in contents.values())}
+        return lambda names: not present <= headers.unused(contents, names)
 
     def _start(self, overlay: Mapping[str, bytes]) -> None:
         if self._unit is None:

@@ -4,6 +4,7 @@ Such a function becomes a declaration, and no offset changes. Should it be calle
 and so is reported as not understood.
 """
 
+import os
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -63,9 +64,15 @@ class Headers:
     def pruned(self, driver: bytes, overlay: Mapping[str, bytes], wanted: Iterable[str]) -> dict[str, bytes]:
         """The new contents of each file that has bodies to which neither the driver nor the `wanted` names lead."""
         contents = self.reached(driver, overlay)
+        unused = self.unused(contents, {*wanted, *text.words(driver)})
+        dropped = {path: [it for it in _layout(code).bodies if it.name in unused] for path, code in contents.items()}
+        return {path: _without(contents[path], bodies) for path, bodies in dropped.items() if bodies}
+
+    def unused(self, contents: Mapping[str, bytes], wanted: Iterable[str]) -> set[str]:
+        """The functions of these files to which neither the `wanted` names nor the text outside functions lead."""
         layouts = {path: _layout(content) for path, content in contents.items()}
         pasted = tuple(word for layout in layouts.values() for word in layout.pasted)
-        fresh = {*wanted, *text.words(driver)}.union(*(layout.mentions for layout in layouts.values()))
+        fresh = set(wanted).union(*(layout.mentions for layout in layouts.values()))
         unused: dict[str, list[Body]] = {}
         for path, layout in layouts.items():
             is_foreign = not path.startswith(self._root) or "/../" in path
@@ -75,14 +82,13 @@ class Headers:
                     fresh.add(body.name)
         while fresh:
             fresh = set().union(*(body.mentions for name in fresh & unused.keys() for body in unused.pop(name)))
-        dropped = {path: [it for it in layout.bodies if it.name in unused] for path, layout in layouts.items()}
-        return {path: _without(contents[path], bodies) for path, bodies in dropped.items() if bodies}
+        return set(unused)
 
     def _find(self, beside: str, name: str) -> str | None:
         if (beside, name) not in self._found:
             local = name if Path(name).is_absolute() else f"{beside}/{name}" if beside else None
             paths = [local] if beside or local else (f"{folder}/{name}" for folder in self._folders)
-            found = next((path for path in paths if path and Path(path).is_file()), None)
+            found = next((path for path in paths if path and os.path.isfile(path)), None)  # noqa: PTH113  # hot
             self._found[beside, name] = found or (self._find("", name) if beside else None)
         return self._found[beside, name]
 
@@ -90,6 +96,20 @@ class Headers:
 def function_at(content: bytes, offset: int) -> str | None:
     """The name of the free function whose body holds this offset, where the text makes that plain."""
     return next((body.name for body in _layout(content).bodies if body.start <= offset < body.end), None)
+
+
+def edited_functions(old: bytes, new: bytes) -> set[str] | None:
+    """The free functions whose bodies differ in more than layout and comments. None if anything else does."""
+
+    def parts(content: bytes) -> tuple[list[bytes], list[tuple[str, list[bytes]]]]:
+        bodies = _layout(content).bodies
+        inside = [(it.name, text.tokens(content[it.start : it.end])) for it in bodies]
+        return text.tokens(_without(content, bodies)), inside
+
+    (frame, before), (other, after) = parts(old), parts(new)
+    if frame != other or len(before) != len(after):
+        return None
+    return {name for (name, was), (_, now) in zip(before, after, strict=True) if was != now}
 
 
 @lru_cache(maxsize=2048)

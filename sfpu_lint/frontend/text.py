@@ -12,6 +12,8 @@ COMMENT_OR_STRING = re.compile(rb"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*
 _BLANKS = bytes(byte if byte in b"\r\n" else 32 for byte in range(256))
 _VOID_FUNCTION = re.compile(rb"\b(?:void|auto)\s+(\w+)\s*[({]")
 _BODY = re.compile(rb"^(?:\w[^\n;{}]*)?\bvoid \w+\([^;{}]*\)\s*\{[ \t\r]*(\n.*?)^\}", re.MULTILINE | re.DOTALL)
+# A directive is one token, since its spaces and its line's end have meaning. So is a run of operators.
+_TOKEN = re.compile(rb"\#(?:.*\\\r?\n)*.*|[\w.]+|[(){}\[\],;]|[^\w\s(){}\[\],;#]+")
 _WORD = re.compile(rb"\w+")
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
 
@@ -61,6 +63,13 @@ def without_bodies(content: bytes) -> bytes:
             parts += [content[done : body.start(1)], b"\n"]
             done = body.end(1)
     return b"".join([*parts, content[done:]])
+
+
+def tokens(content: bytes) -> list[bytes]:
+    """Equal for two texts only if a compiler sees no difference. The strings come last."""
+    strings = [it for it in COMMENT_OR_STRING.findall(content) if not it.startswith(b"/")]
+    code = COMMENT_OR_STRING.sub(lambda match: b" " if match[0].startswith(b"/") else b'""', content)
+    return [*(it.rstrip() for it in _TOKEN.findall(code)), *strings]
 
 
 def words(code: bytes) -> set[str]:

@@ -71,13 +71,19 @@ def arch_of(path: Path) -> str | None:
 @cache
 def tree_at(folder: Path) -> Tree | None:
     """The tree that contains this folder."""
-    for above in (folder, *folder.parents):
-        for metal in (above / "tt_metal", above):
-            llk = next((metal / name for name in ("tt-llk", "third_party/tt_llk") if (metal / name).is_dir()), None)
-            if (metal / "hw/ckernels").is_dir():
-                return Tree(metal, llk or metal / "tt-llk", _sfpi_version(metal))
+    if tree := _metal_tree(folder):
+        return tree
     llk = next((above for above in (folder, *folder.parents) if any(above.glob("tt_llk_*/common/inc"))), None)
     return Tree(None, llk, _sfpi_version(llk / "tests")) if llk else None
+
+
+@cache
+def _metal_tree(folder: Path) -> Tree | None:
+    for metal in (folder / "tt_metal", folder):
+        if (metal / "hw/ckernels").is_dir():
+            llk = next((metal / name for name in ("tt-llk", "third_party/tt_llk") if (metal / name).is_dir()), None)
+            return Tree(metal, llk or metal / "tt-llk", _sfpi_version(metal))
+    return _metal_tree(folder.parent) if folder.parent != folder else None
 
 
 def supplied_tree(include_dirs: Iterable[str]) -> Tree | None:

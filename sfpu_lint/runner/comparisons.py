@@ -4,6 +4,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from sfpu_lint.checks.registry import run_hooks
 from sfpu_lint.frontend import text
 from sfpu_lint.frontend.kernels.unit import EntryPoint
 from sfpu_lint.frontend.options import Options
+from sfpu_lint.frontend.tree import arch_of
 from sfpu_lint.runner.interpreter import heavy_work
 from sfpu_lint.runner.plan import Job
 from sfpu_lint.runner.subjects import subjects
@@ -51,7 +53,10 @@ def compare_revisions(
     """Copies that differ only by revision, or with `across`, two files of whatever architectures."""
     report, files = Report(), list[str]()
     with heavy_work():
-        sides = (_copies(old, before, Report(), files), _copies(new, after, report, files))
+        current = _copies(new, after, report, files)
+        same = _untouched(old, new, before, after)
+        earlier = _copies([job for job in old if job.archs[0] not in same], before, Report(), files)
+        sides = ({**earlier, **{arch: current[arch] for arch in same & current.keys()}}, current)
         copies = {
             (revision, "" if across else arch): found
             for revision, side in enumerate(sides)
@@ -69,6 +74,14 @@ def compare_revisions(
             for change in itertools.permutations(pairs, 2):
                 report.findings += _unaccepted(run_hooks("compare_change", rules, change), after)
     return _condensed(report), files
+
+
+def _untouched(old: Sequence[Job], new: Sequence[Job], before: Options, after: Options) -> set[str]:
+    """The architectures on which the two revisions are the very same files."""
+    edited = {arch_of(Path(path)) for path, _ in before.overlay.items() ^ after.overlay.items()}
+    if None in edited or list(old) != list(new) or any(len(job.archs) > 1 for job in new):
+        return set()
+    return {job.archs[0] for job in new} - edited
 
 
 def _condensed(report: Report) -> Report:

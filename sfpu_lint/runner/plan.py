@@ -58,7 +58,7 @@ class Plan:
 def _survey(tree: Tree, arch: str, paths: list[str], options: Options) -> Task:
     """The same task for two revisions that differ only on other architectures."""
     overlay = {path: content for path, content in options.overlay.items() if arch_of(Path(path)) in (arch, None)}
-    arguments = (tree, arch, tuple(sorted(paths)), structs.replace(options, overlay=overlay))
+    arguments = (tree, arch, tuple(sorted(paths)), structs.replace(options, overlay=overlay, edited={}))
     return Task(str(tree.root), "sfpu_lint.runner.surveys:survey_jobs", arguments, recurs=True)
 
 

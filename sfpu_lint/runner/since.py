@@ -16,6 +16,7 @@ from sfpu_lint.checks.findings import SEVERITIES, Finding, Report
 from sfpu_lint.checks.merge import merged
 from sfpu_lint.errors import SfpuLintError
 from sfpu_lint.frontend import text
+from sfpu_lint.frontend.pruning import edited_functions
 from sfpu_lint.frontend.tree import arch_of, tree_at
 from sfpu_lint.runner import files
 from sfpu_lint.runner.baseline import identities
@@ -43,13 +44,26 @@ class Change:
             "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}", doing=f"find the commit '{ref}'"
         ).strip()
         old, self.added = self._differences(commit.decode())
-        self.after = settings
+        self._old, self.after = old, settings
         self.before = replace(
             settings, options=structs.replace(settings.options, overlay={**settings.options.overlay, **old})
         )
         kernels, others, _ = classify(_affected(sources, {*old, *self.added}, settings), settings, self.report)
         self.affected = [*kernels, *others]
         self.kernels = [path for path in kernels if arch_of(Path(path))]
+
+    def narrowed(self, settings: Settings) -> Settings:
+        """If only bodies of functions changed, an includer's entry points that lead to none are as they were."""
+        names: set[str] = set()
+        for path, old in self._old.items():
+            new = text.read(path, {}) if Path(path).is_file() else b""
+            functions = edited_functions(old, new)
+            tree = tree_at(Path(path).parent)
+            if functions is None or b"sfpu-lint" in old + new or (functions and tree and tree.is_firmware(path)):
+                return settings
+            names |= functions
+        edited = {path: tuple(sorted(names)) for path in self.affected if path not in self._old and not self.added}
+        return replace(settings, options=structs.replace(settings.options, edited=edited))
 
     def existed(self, paths: Sequence[str]) -> list[str]:
         return [path for path in paths if path not in self.added]
@@ -94,7 +108,7 @@ def check_since(paths: Sequence[str], ref: str, settings: Settings) -> Report:
     if not change.affected:
         return change.report
     with Workers(settings) as workers:
-        report = check(change.affected, change.after, workers)
+        report = check(change.affected, change.narrowed(change.after), workers)
         report.problems = [it for it in report.problems if "no kernel entry point" not in it.message]
         # A finding was most likely known in its own file. The includers are only asked about what is left.
         now, existed = report.findings, change.existed(change.affected)
@@ -102,7 +116,7 @@ def check_since(paths: Sequence[str], ref: str, settings: Settings) -> Report:
         then: list[Finding] = []
         for stage in ([it for it in existed if it in homes], [it for it in existed if it not in homes]):
             if stage and report.findings:
-                asked = replace(change.before, rules=tuple(sorted({it.rule for it in now})))
+                asked = replace(change.narrowed(change.before), rules=tuple(sorted({it.rule for it in now})))
                 then = merged(Report(findings=[*then, *check(stage, asked, workers).findings])).findings
                 report.findings = _introduced(now, then, change)
         if change.kernels and "missed-fix" in settings.rules:

@@ -70,12 +70,16 @@ def lowered(job: Job, options: Options) -> list[tuple[str, Source, Unit]]:
     units = []
     for arch in job.archs:
         source = open_source(job, arch, options)
-        unit = lower_unit(source, job.known, set(job.used_elsewhere), partial(choose_arguments, source, options))
+        choose = partial(choose_arguments, source, options)
+        unit = lower_unit(source, job.known, set(job.used_elsewhere), choose, options.edited.get(job.path))
         if job.focus:
             unit.entries = [
                 entry for entry in unit.entries if any(_runs(kernel, job.focus) for kernel in entry.kernels)
             ]
         units.append((arch, source, unit))
+
+    if job.path in options.edited and all(source.parsed.fatal or not unit.entries for _, source, unit in units):
+        return units if all(source.parsed.fatal for _, source, _ in units) else []
 
     def compiles(unit: Unit) -> bool:
         return (

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sfpu_lint.frontend.pruning import Headers
+from sfpu_lint.frontend.pruning import Headers, edited_functions
 
 LIBRARY = b"""
 namespace outer::inner {
@@ -54,3 +54,19 @@ def test_a_wanted_name_keeps_what_it_leads_to(pruned):
 )
 def test_what_text_cannot_settle_stays(pruned, library):
     assert pruned(library, b"") == library
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "edited"),
+    [
+        ("return x - -1;", "return x\n  - -1;  /* so */", set()),
+        ("x - -1", "x --1", {"f"}),
+        ('"a b"', '"a  b"', {"g"}),
+        ("N = 2", "N = 3", None),
+        ("M (x)", "M(x)", None),
+        ("int f(int x)", "int f(long x)", None),
+    ],
+)
+def test_which_functions_an_edit_changes(old, new, edited):
+    code = '#define M (x)\nconst int N = 2;\nint f(int x) { return x - -1; }\nvoid g() { say("a b"); }\n'
+    assert edited_functions(code.encode(), code.replace(old, new).encode()) == edited

@@ -28,6 +28,8 @@ REACHED = {
     "switch": f"enum M {{ A, B }};\nvoid k(M m) {{ switch (m) {{ case A: {FAULT} break; default: {HARMLESS} }} }}",
     "macro value": f"void k() {{\n#if MODE == 2\n{FAULT}\n#else\n{HARMLESS}\n#endif\n}}",
     "macro default": f"#ifndef ON\n#define ON 0\n#endif\nvoid k() {{\n#if ON\n{FAULT}\n#else\n{HARMLESS}\n#endif\n}}",
+    "macro in a helper": f"void pick(int& n) {{\n#ifdef ON\nn = 1;\n#endif\n}}\n"
+    f"void k() {{ int n = 0; pick(n); if (n) {EITHER} }}",
     "only with a macro": f"#ifdef EXTRA\nvoid k() {{ {FAULT} }}\n#endif",
     "static member": f"struct Op {{ static void k() {{ {FAULT} }} }};",
     "with a result": f"int k() {{ {FAULT} return 0; }}",

@@ -1,5 +1,6 @@
 """Everything in one file for one architecture: its entry points, each lowered in all its configurations."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -82,8 +83,17 @@ class Source:
         return macro_settings(self.outline.computing_code(), given)
 
 
-def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: set[str], choose: Chooser) -> Unit:
-    """`known` are the calls that the compute API makes, and `used_elsewhere` the procedures that other files call."""
+def lower_unit(
+    source: Source,
+    known: Sequence[Configuration],
+    used_elsewhere: set[str],
+    choose: Chooser,
+    edited: Sequence[str] | None = None,
+) -> Unit:
+    """`known` are the calls that the compute API makes, and `used_elsewhere` the procedures that other files call.
+
+    If functions were `edited`, the entry points that cannot lead to one of them are left out.
+    """
     environment, outline, parsed = source.environment, source.outline, source.parsed
     firsts: dict[str, str] = {}
     for error in (*parsed.errors, *parsed.rejected.values()):
@@ -92,6 +102,8 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
     configurations = [*known, *program_configurations(environment, parsed, outline)]
     covered = used_elsewhere | {call.name for it in configurations for call in (it.call, *it.inits)}
     guessed = list(root_configurations(outline, covered, reached=[it.call for it in known]))
+    if edited is not None:
+        configurations, guessed = _leading_to(edited, source, configurations, guessed)
     entries = {
         name: EntryPoint(source.span_of(name)) for name in sorted({it.call.name for it in (*configurations, *guessed)})
     }
@@ -150,6 +162,19 @@ def lower_unit(source: Source, known: Sequence[Configuration], used_elsewhere: s
             entries |= {it.span.function: it for it in further if it.span.function in fresh}
     found = [entry for entry in entries.values() if entry.kernels or entry.failures or entry.rejections]
     return Unit(found, errors, [path for path in dict.fromkeys(files) if path != DRIVER and not is_ours(path)])
+
+
+def _leading_to(edited: Sequence[str], source: Source, *groups: list[Configuration]) -> list[list[Configuration]]:
+    """Any init may turn out to be an entry point's, so they all count for each."""
+    everything = [it for group in groups for it in group]
+    inits = {init for it in everything for init in it.inits}
+    lines = map(include_line, [*source.includes, *(init.path for init in inits if init.path)])
+    leads = parser_for(source.environment).leading_to(edited, lines, source.overlay)
+    shared = {*(init.name for init in inits), *filter(source.outline.is_init, source.outline.mentions)}
+    written = {it.call: text.words(os.fsencode(str(it.call))) for it in everything}
+    verdicts = {names: leads(names | shared) for names in set(map(frozenset, written.values()))}
+    wanted = {call.name for call, names in written.items() if verdicts[frozenset(names)]}
+    return [[it for it in group if it.call.name in wanted] for group in groups]
 
 
 def _by_call(configurations: list[Configuration]) -> Iterator[list[Configuration]]:
