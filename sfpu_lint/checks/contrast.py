@@ -55,6 +55,8 @@ def contrast(first: Subject, second: Subject) -> Contrast:
     a, b = first.kernel, second.kernel
     if partial := a.partial or b.partial:
         return Contrast(first, second, "unknown", partial)
+    if a.rows != b.rows:
+        return Contrast(first, second, "unknown", "they read different rows of Dst")
     if _names(first, second)[_graph(first, second).output] == _names(second, first)[_graph(second, first).output]:
         return Contrast(first, second, "equivalent")
     # A copy may ignore an operand that the other reads.

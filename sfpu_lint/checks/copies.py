@@ -90,11 +90,7 @@ def counterparts(subject: Subject, other: Copy) -> list[Subject]:
     def switches(it: Subject) -> list[str]:
         return sorted(re.findall(r"true|false|\w+(?=[,>])(?<!\d)", it.kernel.configuration.call.function))
 
-    found = [
-        it
-        for it in other.subjects
-        if (it.kernel.dst_32bit, it.kernel.result_tile) == (ours.dst_32bit, ours.result_tile)
-    ]
+    found = [it for it in other.subjects if (it.kernel.dst_32bit, it.kernel.result) == (ours.dst_32bit, ours.result)]
     found = [it for it in found if values(it) == values(subject)] or [
         it for it in found if not values(it) or not values(subject)
     ]

@@ -48,6 +48,8 @@ def check_range(subject: Subject, rule: str, direction: str) -> Iterator[Finding
             reasons.append("it needs a value in the last binades before overflow")
         if len(subject.kernel.inputs) > 1 and all(it.op in _PLAIN for it in subject.graph):
             reasons.append("it is plain arithmetic on several operands, and any order of it fails for some")
+        if subject.kernel.rows and len(subject.kernel.inputs) > 2:
+            reasons.append("the rows that it reads are taken to be unrelated, which a sum and its maximum are not")
         yield witnessed(subject, rule, span, node, evidence, facts, reasons)
     if not found:
         yield subject.site(rule, subject.kernel.span, "unproven")

@@ -68,7 +68,7 @@ class Pair:
     @property
     def _gap(self) -> str | None:
         """Why a part of the copies could not be compared."""
-        ours, theirs = ({it.kernel.result_tile for it in copy.subjects} for copy in (self.first, self.second))
+        ours, theirs = ({it.kernel.result for it in copy.subjects} for copy in (self.first, self.second))
         uneven = "one copy leaves a further result in Dst" if ours != theirs else None
         return self.first.failure or self.second.failure or uneven
 

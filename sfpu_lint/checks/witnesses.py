@@ -13,7 +13,7 @@ from sfpu_lint.analysis.twins import unfused
 from sfpu_lint.checks.findings import Finding, Related, Step, Witness
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.checks.traces import described
-from sfpu_lint.graph import Node, Span
+from sfpu_lint.graph import Node, Op, Span
 from sfpu_lint.graph.dataflow import Fused
 from sfpu_lint.hardware.formats import FLOATS, show
 from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite, words
@@ -77,10 +77,19 @@ def witnessed(
     )
     facts = {"entry": kernel.name, "call": kernel.call, "operation": kernel.configuration.operation, **(facts or {})}
     facts |= subject.facts
-    places = (*related, *callers(node, span))
+    places = (*related, *callers(node, span), *_rows(subject))
     return Finding(
         rule, "warning" if reasons else "error", span, (subject.target.arch,), places, witness, facts, tuple(reasons)
     )
+
+
+def _rows(subject: Subject) -> list[Related]:
+    spans = {node.attr: node.span for node in subject.graph.of(Op.INPUT)}
+    return [
+        Related(spans[index], f"in{index} is row {row} of tile {tile}")
+        for index, (tile, row) in subject.kernel.rows
+        if index in spans
+    ]
 
 
 def standing_assumptions(subject: Subject) -> list[str]:
@@ -115,6 +124,7 @@ def replay(subject: Subject, inputs: dict[int, int]) -> tuple[str, ...]:
         *(f"-D{macro}" for macro in kernel.macros),
         *([] if kernel.dst_32bit else ["--dst", "bf16"]),
         *([] if kernel.result_tile is None else ["--tile", str(kernel.result_tile)]),
+        *([] if kernel.result_row is None else ["--row", str(kernel.result_row)]),
     ]
     call = ("--call", kernel.call, "--init", kernel.init)
     return ("eval", kernel.span.path, "--arch", kernel.target.arch, *settings, *call, "--input", lane)

@@ -29,6 +29,7 @@ from sfpu_lint.runner.single import load_kernel
     "--inputs", "table", type=click.Path(exists=True, dir_okay=False), help="A CSV with columns in0, in1, ..."
 )
 @click.option("--tile", type=int, help="For a kernel with several results: the Dst tile of a further one.")
+@click.option("--row", type=int, help="For a kernel that computes a tile's rows in several ways: a further row.")
 @click.option("--trace", is_flag=True, help="Show each intermediate value beside its source line.")
 @source_options
 @output_options("text", "json")
@@ -40,6 +41,7 @@ def command(
     lanes: tuple[str, ...],
     table: str | None,
     tile: int | None,
+    row: int | None,
     trace: bool,
     format: str,
     output: str | None,
@@ -51,7 +53,7 @@ def command(
     """
     if bool(lanes) == bool(table):
         raise click.UsageError("give either --input or --inputs")
-    kernel = load_kernel(file, call, init, dst == "fp32", settings_from(given).options, tile)
+    kernel = load_kernel(file, call, init, dst == "fp32", settings_from(given).options, (tile, row))
     if unknown := kernel.graph.of(Op.OPAQUE):
         raise SfpuLintError(
             f"{file}: the result of {kernel.name} depends on {unknown[0].attr}, so one lane cannot be evaluated"
@@ -98,7 +100,9 @@ def _read(path: str) -> list[tuple[str, list[str]]]:
 def _lane(kernel: Kernel, place: str, values: list[str]) -> list[int]:
     needed = max(kernel.inputs, default=0) + 1
     if len(values) < needed:
-        raise SfpuLintError(f"{place}: {kernel.name} reads {needed} tiles, so each lane needs {needed} values")
+        rows = (f"row {row} of tile {tile}" for _, (tile, row) in kernel.rows)
+        read = ", then ".join([f"{needed - len(kernel.rows)} tile(s)", *rows])
+        raise SfpuLintError(f"{place}: {kernel.name} reads {read}, so each lane needs {needed} values")
     try:
         return [_cell(value, kernel.inputs.get(tile, "fp32")) for tile, value in enumerate(values)]
     except SfpuLintError as error:

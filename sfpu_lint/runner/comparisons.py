@@ -109,7 +109,7 @@ def _copies(jobs: Sequence[Job], options: Options, report: Report, files: list[s
                     kernels = [it for it in entry.kernels if it.configuration.operation == operation]
                     failure = next(iter(entry.failures if kernels else entry.failures + entry.rejections), None)
                     distinct = {
-                        (it.behaviour, it.dst_32bit, it.configuration.approximate, it.macros, it.result_tile): it
+                        (it.behaviour, it.dst_32bit, it.configuration.approximate, it.macros, it.result): it
                         for it in reversed(kernels)
                     }
                     tried = [

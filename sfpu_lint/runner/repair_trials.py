@@ -62,8 +62,10 @@ def _mends_witness(finding: Finding, options: Options) -> bool:
     defines = tuple(flag[2:] for flag in replay if flag.startswith("-D"))
     options = replace(options, archs=(value["--arch"],), defines=defines)
     try:
-        tile = int(value["--tile"]) if "--tile" in value else None
-        kernel = load_kernel(replay[1], value["--call"], value.get("--init"), "--dst" not in value, options, tile)
+        tile, row = (int(value[flag]) if flag in value else None for flag in ("--tile", "--row"))
+        kernel = load_kernel(
+            replay[1], value["--call"], value.get("--init"), "--dst" not in value, options, (tile, row)
+        )
     except SfpuLintError:
         return False
     output = result(kernel.graph, kernel.target, {tile: words(word) for tile, word in enumerate(witness.inputs)})
@@ -94,7 +96,7 @@ def _kernels(job: Job, options: Options) -> Iterator[tuple[object, tuple[Kernel,
             bounds = next((subject.bounds for subject in subjects(entry, source, options)), {})
             for kernel in entry.kernels:
                 yield (
-                    (arch, kernel.call, kernel.init, kernel.macros, kernel.dst_32bit, kernel.result_tile),
+                    (arch, kernel.call, kernel.init, kernel.macros, kernel.dst_32bit, kernel.result),
                     (kernel, bounds),
                 )
 

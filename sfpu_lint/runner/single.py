@@ -19,14 +19,23 @@ from sfpu_lint.runner.units import open_source
 
 
 def load_kernel(
-    file: str, call: str, init: str | None, dst_32bit: bool, options: Options, tile: int | None = None
+    file: str,
+    call: str,
+    init: str | None,
+    dst_32bit: bool,
+    options: Options,
+    result: tuple[int | None, int | None] = (None, None),
 ) -> Kernel:
-    """With its first result, or the further one in `tile`."""
-    results = {it.result_tile: it for it in reversed(load_with_source(file, call, init, dst_32bit, options, False)[0])}
-    if tile not in results:
-        further = ", ".join(map(str, sorted(filter(None, results)))) or "none"
-        raise SfpuLintError(f"{file}: {call} has no further result in tile {tile} (tiles with one: {further})")
-    return results[tile]
+    """With its first result, or the further one in a tile and row."""
+    results = {it.result: it for it in reversed(load_with_source(file, call, init, dst_32bit, options, False)[0])}
+    if result not in results:
+        further = ", ".join(filter(None, map(_place, reversed(results)))) or "none"
+        raise SfpuLintError(f"{file}: {call} has no further result in {_place(result)} (further results: {further})")
+    return results[result]
+
+
+def _place(result: tuple[int | None, int | None]) -> str:
+    return " ".join(f"{name} {index}" for name, index in zip(("tile", "row"), result, strict=True) if index is not None)
 
 
 def load_with_source(

@@ -78,7 +78,7 @@ def subjects(entry: EntryPoint, source: Source, options: Options) -> Iterator[Su
     shared: dict[str, Any] = {}
     kernels = list(distinct.values())
     bindings = [binding_of(source, kernel.configuration, options) for kernel in kernels]
-    # An operation defines the first result only.
+    # An operation defines the first tile only.
     references = [
         binding.reference(kernel) if binding and kernel.result_tile is None else None
         for binding, kernel in zip(bindings, kernels, strict=True)
@@ -87,9 +87,14 @@ def subjects(entry: EntryPoint, source: Source, options: Options) -> Iterator[Su
         raise SfpuLintError(misfit(bindings[0], kernels[0]))
     stated = _bounds(source, entry.span.function, options)
     return (
-        Subject(kernel, _documented(binding) | stated, flags, reference=reference, entry_notes=shared)
+        Subject(kernel, _by_row(kernel, _documented(binding) | stated), flags, reference=reference, entry_notes=shared)
         for kernel, binding, reference in zip(kernels, bindings, references, strict=True)
     )
+
+
+def _by_row(kernel: Kernel, bounds: Bounds) -> Bounds:
+    """What is stated of a tile holds for all its rows."""
+    return {f"in{index}": bounds[f"in{it.tile}"] for index, it in kernel.rows if f"in{it.tile}" in bounds} | bounds
 
 
 def limited(reference: Reference, source: Source, name: str, options: Options) -> Reference:

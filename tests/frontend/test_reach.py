@@ -18,6 +18,9 @@ HARMLESS = "dst_reg[0] = 1.0f;"
 EITHER = f"{{ {FAULT} }} else {{ {HARMLESS} }}"
 REACHED = {
     "second result": "void k() { vFloat x = dst_reg[0]; dst_reg[0] = x * 2.0f; dst_reg[32] = decay(x); }",
+    "another row": "void k() { for (int i = 0; i < 4; ++i) { dst_reg[0] = decay(dst_reg[1]); dst_reg += 2; } }",
+    "odd rows": "void k() { for (int i = 0; i < 4; ++i) { dst_reg[0] = 1.0f; dst_reg[1] = decay(dst_reg[1]); "
+    "dst_reg += 2; } }",
     "template number": f"template <int MODE> void k() {{ if constexpr (MODE == 5) {EITHER} }}",
     "template else": f"template <int MODE> void k() {{ if constexpr (MODE != 2) {EITHER} }}",
     "template default": f"template <int MODE = 0> void k() {{ if constexpr (MODE > 6) {EITHER} }}",
@@ -98,3 +101,29 @@ def test_an_unknown_function_costs_only_its_caller(check, call):
     done = check(f"void k() {{ {call} {HARMLESS} }}")
     assert status(done) == {"k": "skipped", "other": "analysed"}
     assert "mystery" in done.stderr
+
+
+def test_another_row_is_a_named_operand_with_its_tile_s_precondition(check):
+    code = "void k() { dst_reg[0] = decay(dst_reg[3]) + dst_reg[32]; }"
+    (finding,) = check(code).data["findings"]
+    assert finding["witness"]["band"]["input"] == 2
+    assert "in2 is row 3 of tile 0" in [it["label"] for it in finding["related"]]
+    assert not check(f"// sfpu-lint: assume in0 in [-80, 80]\n{code}").data["findings"]
+
+
+@pytest.mark.parametrize(("row", "verdict"), [(1, "equivalent"), (2, "unknown")])
+def test_copies_that_read_different_rows_are_not_equivalent(lint, tmp_path, row, verdict):
+    kernel = HEAD + "void k() { dst_reg[0] = dst_reg[0] * dst_reg[%d]; }\n"
+    write(tmp_path, {"old.h": kernel % 1, "new.h": kernel % row})
+    done = lint("diff", "old.h", "new.h", "--arch", "blackhole", cwd=tmp_path)
+    assert [it["verdict"] for it in done.data["comparisons"]] == [verdict]
+
+
+def test_every_row_of_a_bound_kernel_is_held_to_its_operation(check):
+    code = "// sfpu-lint: operation square\nvoid k() { vFloat a = dst_reg[0], b = dst_reg[1]; dst_reg[0] = a * a; %s }"
+    assert not check(code % "dst_reg[1] = b * b;").data["findings"]
+    assert "error" in [it["severity"] for it in check(code % "dst_reg[1] = b + b;").data["findings"]]
+
+
+def test_a_function_that_only_refuses_is_no_entry(check):
+    assert status(check('template <bool B> void k() { static_assert(B && !B, "not here"); }')) == {"other": "analysed"}

@@ -28,6 +28,7 @@ _DST_WORDS = {
 _STORE = re.compile(rb"\bdst_reg\s*\[[^;=]{0,200}=(?!=)|\bTTI?_SFP(?:STORE|LOADMACRO)\b|\b__builtin_rvtt_sfpstore")
 _MACRO = re.compile(rb"#[ \t]*define[ \t]+(\w+)((?:.*\\\r?\n)*.*)")
 _MARKED_MAIN = re.compile(rb"\bTT_KERNEL\s+void\s+(\w+)")
+_ONLY_ASSERTIONS = re.compile(rb"\{\s*(?:static_assert\b[^;]*;\s*)+\}")
 _REPLAY_WORDS = {"replay", "TTI_REPLAY", "TT_REPLAY"}
 
 
@@ -46,9 +47,13 @@ class Outline:
         marked = {name.decode() for name in _MARKED_MAIN.findall(self.code)} - self.storing
         self.mains = {*PROGRAM_MAINS, *marked}
         self.mentions: dict[str, set[str]] = {}
+        working = set()
         for cursor in self.cursors:
-            words = text.words(text.code_of(os.fsencode(cursor.text)))
-            self.mentions.setdefault(cursor.spelling, set()).update(words - {cursor.spelling})
+            code = text.code_of(os.fsencode(cursor.text))
+            self.mentions.setdefault(cursor.spelling, set()).update(text.words(code) - {cursor.spelling})
+            working |= set() if _ONLY_ASSERTIONS.fullmatch(code, code.find(b"{")) else {cursor.spelling}
+        # Those with nothing but assertions, as where an architecture lacks an operation.
+        self.refusals = self.mentions.keys() - working
 
     def reach(self, name: str) -> set[str]:
         """Everything mentioned by a procedure, or by those of this file that it leads to."""

@@ -101,7 +101,8 @@ class Drivers:
                 yield self._kernel(configuration, span, kinds, values, choice.ordinary, first)
                 for lane in further:
                     kernel = self._kernel(configuration, span, kinds, values, choice.ordinary, lane)
-                    yield replace(kernel, result_tile=lane.output_tile)
+                    tile = None if lane.output_tile == first.output_tile else lane.output_tile
+                    yield replace(kernel, result_tile=tile, result_row=lane.output_row)
             except UnsupportedError:
                 if index == 0:
                     raise
@@ -198,7 +199,8 @@ class Drivers:
             output_format="uint32" if unsigned and lane.output_format == "int32" else lane.output_format,
             partial=lane.partial,
             init_span=self._init_span(configuration),
-            signed_tiles=frozenset(lowering.signed_tiles),
+            rows=tuple(lane.rows.items()),
+            signed_tiles=frozenset(it for it in inputs if lane.rows.get(it, (it,))[0] in lowering.signed_tiles),
             clobbered=tuple(it for index, it in lowering.clobbered.items() if index in lowering.registers_read),
         )
 

@@ -160,7 +160,11 @@ def lower_unit(
         if not other.parsed.fatal and (fresh := unseen & other.outline.mentions.keys() - entries.keys()):
             further = lower_unit(other, (), used_elsewhere, choose).entries
             entries |= {it.span.function: it for it in further if it.span.function in fresh}
-    found = [entry for entry in entries.values() if entry.kernels or entry.failures or entry.rejections]
+    found = [
+        entry
+        for name, entry in entries.items()
+        if entry.kernels or ((entry.failures or entry.rejections) and name not in outline.refusals)
+    ]
     return Unit(found, errors, [path for path in dict.fromkeys(files) if path != DRIVER and not is_ours(path)])
 
 

@@ -9,15 +9,28 @@ from sfpu_lint.graph import Graph, Node, Op
 from sfpu_lint.graph.dataflow import cone
 
 OTHER_ROW = "another row of Dst"
+MAX_ROW_KINDS = 4  # in one tile
+MAX_OPERANDS = 8  # Beyond that, probes would seldom meet the combination that matters.
+
+
+class Row(NamedTuple):
+    """The same lane's cell in another row than the result's."""
+
+    tile: int
+    row: int
 
 
 class Lane(NamedTuple):
-    """`output` is the first row's final cell in `output_tile`, computed from that row's cells in `tiles`."""
+    """`output` is one row's final cell in `output_tile`, computed from that row's cells in the tiles it reads.
+
+    Cells of other `rows` are further inputs, numbered on from the last of those tiles.
+    """
 
     output: Node
-    tiles: tuple[int, ...]
+    rows: dict[int, Row]
     input_formats: dict[int, str]
     output_tile: int
+    output_row: int | None  # None for the first that is written in its tile
     output_format: str
     partial: str | None
 
@@ -29,15 +42,32 @@ def lanes_of(dst: Dst, caveat: str | None) -> list[Lane]:
     if not dst.stored:
         raise UnsupportedError(caveat or "it stores nothing to Dst")
     shape = _Shapes(dst)
-    first, *others = (next(rows) for _, rows in itertools.groupby(sorted(dst.stored), lambda place: place // TILE))
-    lanes = [_lane(dst, first, shape, caveat)]
-    if others and not lanes[0].partial:
+    tiles = [list(places) for _, places in itertools.groupby(sorted(dst.stored), lambda place: place // TILE)]
+    lanes = _lanes_in(dst, tiles[0], shape, caveat)
+    if len(tiles) > 1 and not lanes[0].partial:
         # What the kernel reads back was only scratch space, and what a loop skipped repeats an earlier row.
         stored_last = dict(dst.accesses)
-        results = [place for place in others if stored_last[place] and not dst.stored[place].shift]
-        distinct = {shape(place): place for place in reversed([first, *results])}
-        lanes += [_lane(dst, place, shape, caveat) for place in sorted(distinct.values())[1:]]
+        results = [places for places in tiles[1:] if stored_last[places[0]] and not dst.stored[places[0]].shift]
+        distinct = {shape(places[0]): places for places in reversed([tiles[0], *results])}
+        lanes += [lane for places in sorted(distinct.values())[1:] for lane in _lanes_in(dst, places, shape, caveat)]
     return lanes
+
+
+def _lanes_in(dst: Dst, places: list[int], shape: "_Shapes", caveat: str | None) -> list[Lane]:
+    """For a tile's first row, and for the first of each kind that is computed otherwise."""
+    first = _lane(dst, places[0], caveat)
+    if first.partial:
+        return [first]
+    kinds = {shape(place): place for place in reversed(places) if place == places[0] or not dst.stored[place].shift}
+    others = sorted(kinds.values())[1:]
+    if len(kinds) > MAX_ROW_KINDS:
+        reason = f"row {_row(others[0])} is not computed like row {_row(places[0])}, which alone was analysed"
+        return [first._replace(partial=reason)]
+    return [first, *(_lane(dst, place, caveat)._replace(output_row=_row(place)) for place in others)]
+
+
+def _row(place: int) -> int:
+    return place % TILE // 2
 
 
 class _Shapes:
@@ -57,24 +87,25 @@ class _Shapes:
         return numbers[value], mode
 
 
-def _lane(dst: Dst, first: int, shape: _Shapes, caveat: str | None) -> Lane:
+def _lane(dst: Dst, first: int, caveat: str | None) -> Lane:
     value, mode, _ = dst.stored[first]
     graph = Graph(value)
-    foreign = {node for node in graph.of(Op.INPUT) if (dst.input_addresses.get(node, first + 1) - first) % TILE}
+    inputs = graph.of(Op.INPUT)
+    foreign = {node for node in inputs if (dst.input_addresses.get(node, first + 1) - first) % TILE}
+    rows: dict[int, Row] = {}
     if foreign:
-        graph = graph.rewrite(lambda old, new: Node(Op.OPAQUE, (), OTHER_ROW, old.origin) if old in foreign else new)
+        stand_ins = {node: Node(Op.OPAQUE, (), OTHER_ROW, node.origin) for node in foreign}
+        is_whole = not caveat and not graph.of(Op.OPAQUE) and foreign <= dst.input_addresses.keys()
+        if is_whole and len(inputs) <= MAX_OPERANDS:
+            ordered = sorted(foreign, key=dst.input_addresses.__getitem__)
+            for index, node in enumerate(ordered, max(node.attr for node in inputs) + 1):
+                rows[index] = Row(node.attr, _row(dst.input_addresses[node]))
+                stand_ins[node] = Node(Op.INPUT, (), index, node.origin)
+        graph = graph.rewrite(lambda old, new: stand_ins.get(old, new))
     unknown = next(iter(graph.of(Op.OPAQUE)), None)
-    partial = caveat or (f"the result depends on {unknown.attr}" if unknown else _irregularity(dst, first, shape))
-    tiles = tuple(sorted({node.attr for node in graph.of(Op.INPUT)}))
-    formats = {tile: dst.format(dst.input_modes[tile]) for tile in tiles}
-    return Lane(graph.output, tiles, formats, first // TILE, dst.format(mode), partial)
-
-
-def _irregularity(dst: Dst, first: int, shape: _Shapes) -> str | None:
-    """Why the first row does not stand for the rest of its tile, if it does not."""
-    rows = sorted(place for place, cell in dst.stored.items() if place // TILE == first // TILE and not cell.shift)
-    model = shape(first)
-    for place in rows[1:]:
-        if shape(place) != model:
-            return f"row {place % TILE // 2} is not computed like row {first % TILE // 2}, which alone was analysed"
-    return None
+    partial = caveat or (f"the result depends on {unknown.attr}" if unknown else None)
+    tiles = {
+        index: rows[index].tile if index in rows else index for index in sorted(it.attr for it in graph.of(Op.INPUT))
+    }
+    formats = {index: dst.format(dst.input_modes[tile]) for index, tile in tiles.items()}
+    return Lane(graph.output, rows, formats, first // TILE, None, dst.format(mode), partial)
