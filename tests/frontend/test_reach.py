@@ -25,6 +25,10 @@ REACHED = {
     "template else": f"template <int MODE> void k() {{ if constexpr (MODE != 2) {EITHER} }}",
     "template default": f"template <int MODE = 0> void k() {{ if constexpr (MODE > 6) {EITHER} }}",
     "template assertion": f"template <int N> void k() {{ static_assert(N == 4 || N == 8); {FAULT} }}",
+    "assertions among many choices": "enum class E { A, B, C, D, F, G, H, I };\ntemplate <E X, E Y> void k() { "
+    f'static_assert(X == E::H, "H only"); static_assert(Y == E::C || Y == E::I); {FAULT} }}',
+    "assertion in one branch": f"template <int N> void k() {{ if constexpr (N < 5) {{ static_assert(N == 4); "
+    f"{HARMLESS} }} else if constexpr (N == 9) {EITHER} }}",
     "specialisation": f"template <int N> void k();\ntemplate <> void k<7>() {{ {FAULT} }}",
     "argument": f"void k(unsigned mode) {{ if (mode == 1) {{ {HARMLESS} }} else if (mode == 9) {EITHER} }}",
     "zero argument": f"void k(unsigned mode) {{ if (!mode) {EITHER} }}",
@@ -127,3 +131,15 @@ def test_every_row_of_a_bound_kernel_is_held_to_its_operation(check):
 
 def test_a_function_that_only_refuses_is_no_entry(check):
     assert status(check('template <bool B> void k() { static_assert(B && !B, "not here"); }')) == {"other": "analysed"}
+
+
+def test_an_unknown_value_is_blamed_on_the_line_that_uses_it(check):
+    done = check("extern const float gain;\nvoid k() { dst_reg[0] = dst_reg[0] * gain; }")
+    (entry,) = (it for it in done.data["entries"] if it["name"] == "k")
+    assert entry["reason"].endswith(f"kernel.h:{entry['line']}: the value of 'gain' is not understood")
+
+
+@pytest.mark.parametrize(("stored", "expected"), [(1, "partial"), (0, "analysed")])
+def test_a_result_that_stays_in_a_register_is_not_analysed(check, stored, expected):
+    load = "TTI_SFPLOADI(1, 0, 0x3f80); TTI_SFPLOAD(0, 3, 3, 0); TTI_SFPMUL(0, 0, 9, 0, 0);"
+    assert status(check(f"void k() {{ {load} TTI_SFPSTORE({stored}, 3, 3, 64); }}"))["k"] == expected

@@ -35,7 +35,7 @@ FUNCTIONS = (Kind.FUNCTION, Kind.METHOD)
 Rule = Callable[[Function, Cursor], Code]
 VALUES: dict[int, Rule] = {}
 PLACES: dict[int, Callable[[Function, Cursor], Code | None]] = {}
-GLOBALS: list[Callable[[Function, Cursor], Slot]] = []
+GLOBALS: list[Callable[[Function, Cursor, Cursor], Slot]] = []
 
 
 def compiles(table: dict[int, Any], *kinds: int) -> Callable[[Any], Any]:
@@ -178,7 +178,7 @@ def _name(scope: Function, cursor: Cursor) -> Code:
         return lambda _: pointer
     if declaration.kind != Kind.PARAMETER and (code := folded(scope, cursor)):
         return code
-    return _reading(_variable(scope, declaration))
+    return _reading(_variable(scope, declaration, cursor))
 
 
 @compiles(PLACES, Kind.DECL_REF)
@@ -186,16 +186,16 @@ def _name_place(scope: Function, cursor: Cursor) -> Code | None:
     declaration = cursor.referenced
     if declaration is None or declaration.kind in (*FUNCTIONS, Kind.ENUM_CONSTANT):
         return None
-    return None if declaration.has_global_storage and folded(scope, cursor) else _variable(scope, declaration)
+    return None if declaration.has_global_storage and folded(scope, cursor) else _variable(scope, declaration, cursor)
 
 
-def _variable(scope: Function, declaration: Cursor) -> Code:
+def _variable(scope: Function, declaration: Cursor, use: Cursor) -> Code:
     identity, known = declaration.identity, scope.program.globals
 
     def find(frame: Frame) -> Slot:
         slot: Slot | None = frame.get(identity) or known.get(identity)
         if slot is None:
-            slot = known[identity] = GLOBALS[0](scope, declaration)
+            slot = known[identity] = GLOBALS[0](scope, declaration, use)
         return slot
 
     return find
@@ -207,7 +207,7 @@ def _member(scope: Function, cursor: Cursor) -> Code:
     if field is None:
         raise not_understood(cursor, "a member")
     if field.kind != Kind.FIELD:
-        return _variable(scope, field)
+        return _variable(scope, field, cursor)
     name, owner = field.spelling, object_place(scope, operands[0] if operands else None)
     is_reference = field.type.canonical.kind in REFERENCES
 

@@ -25,7 +25,7 @@ def variable(scope: Function, declaration: Cursor) -> Code:
     return lambda frame: Slot(compute(frame))
 
 
-def _global(scope: Function, declaration: Cursor) -> Slot:
+def _global(scope: Function, declaration: Cursor, use: Cursor) -> Slot:
     definition = declaration.definition
     if provided := scope.program.host.external(declaration):
         return provided
@@ -34,7 +34,7 @@ def _global(scope: Function, declaration: Cursor) -> Slot:
         or definition.kind != Kind.VAR
         or not (definition.has_global_storage or definition.type.is_const)
     ):
-        raise not_understood(declaration, f"the value of '{declaration.spelling}'")
+        raise not_understood(use, f"the value of '{declaration.spelling}'")
     slot: Slot = variable(scope, definition)({CALLER: None})
     slot.born = -1
     return slot

@@ -13,6 +13,7 @@ _SET_BY_THE_BUILD = re.compile(r"defined$|true$|false$|\d|__|ARCH_|TRISC_|COMPIL
 _OPERAND = rb"-?\w+(?:::\w+)*"
 _NUMBER = re.compile(rb"(-?(?:0[xX][0-9a-fA-F]+|0|[1-9]\d*))[uUlL]*")
 _CASE = re.compile(rb"\bcase\s+(%b)\s*:" % _OPERAND)
+_BRANCH = re.compile(rb"\{|\bif")
 # The step from the bound to the nearest value that passes.
 _STEPS = {b"<": -1, b">": 1}
 
@@ -33,6 +34,16 @@ def compared_with(name: str, code: bytes) -> list[str]:
         if (number := _NUMBER.fullmatch(operand)) or relation in (b"==", b"!=")
     )
     return list(dict.fromkeys(values))[:MAX_VALUES]
+
+
+def asserted(name: str, function: bytes) -> list[str]:
+    """The only values that the assertions at the top of a function allow, if one lists them."""
+    if b"static_assert" not in function:
+        return []
+    top = _BRANCH.split(function.partition(b"{")[2], maxsplit=1)[0]
+    test = rb"\s*%b\s*==\s*%b\s*" % (re.escape(name).encode(), _OPERAND)
+    listing = re.search(rb"\bstatic_assert\s*\((%b(?:\|\|%b)*)[,)]" % (test, test), top)
+    return compared_with(name, listing[1]) if listing else []
 
 
 def macro_settings(code: bytes, given: set[str]) -> list[str]:

@@ -1,11 +1,13 @@
 """A function's parameters, and the template arguments worth trying when no caller gives them."""
 
 import itertools
+import os
 import re
 from typing import NamedTuple
 
+from sfpu_lint.frontend import text
 from sfpu_lint.frontend.cxx.scalars import scalar_type
-from sfpu_lint.frontend.kernels.switches import compared_with
+from sfpu_lint.frontend.kernels.switches import asserted, compared_with
 from sfpu_lint.frontend.libclang import Cursor, Kind, TypeKind
 
 MAX_COMBINATIONS = 49
@@ -53,6 +55,8 @@ def prototype(function: Cursor, code: bytes = b"") -> Prototype:
     }
     explicit = itertools.takewhile(lambda it: it.spelling not in deduced, (it for it in children if it.kind in kinds))
     template = (_template_parameter(it, index, code) for index, it in enumerate(explicit) if "..." not in it.source)
+    body = text.code_of(os.fsencode(function.text))
+    template = (_allowed(it, asserted(it.name, body)) for it in template)
     name = instance_name(function) if function.kind == Kind.FUNCTION else function.qualified_name
     return Prototype(name, function.position.path, tuple(template), parameters)
 
@@ -104,6 +108,15 @@ def _template_parameter(cursor: Cursor, index: int, code: bytes) -> TemplatePara
         return TemplateParameter(name, tuple(dict.fromkeys([default or str(ROWS_PER_FACE), *tested])), default)
     other = next(it for it in map(str, itertools.count(2)) if it not in tested)
     return TemplateParameter(name, (*tested, other), None, is_invented=True)
+
+
+def _allowed(parameter: TemplateParameter, values: list[str]) -> TemplateParameter:
+    """Where arguments vary one at a time, a single refused first choice would spoil every call."""
+    wanted = {value.rpartition("::")[2] for value in values}
+    choices = tuple(it for it in parameter.choices if it.rpartition("::")[2] in wanted)
+    if parameter.is_invented and values and all(map(str.isdigit, values)):
+        return parameter._replace(choices=tuple(values), is_invented=False)
+    return parameter._replace(choices=choices) if choices else parameter
 
 
 def combinations(template: tuple[TemplateParameter, ...], fixed: dict[str, str]) -> list[dict[str, str]]:

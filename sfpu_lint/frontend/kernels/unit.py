@@ -160,12 +160,30 @@ def lower_unit(
         if not other.parsed.fatal and (fresh := unseen & other.outline.mentions.keys() - entries.keys()):
             further = lower_unit(other, (), used_elsewhere, choose).entries
             entries |= {it.span.function: it for it in further if it.span.function in fresh}
+    # The API passes on a number that was made up for it. Which ones a kernel takes shows in its own text.
+    if refused := {it.call.name for it in known if _was_refused(entries.get(it.call.name))} - outline.refusals:
+        again = Source(environment, source.path, source.overlay, source.includes[:-1], source.macros)
+        entries |= _by_themselves(again, refused, choose)
     found = [
         entry
         for name, entry in entries.items()
         if entry.kernels or ((entry.failures or entry.rejections) and name not in outline.refusals)
     ]
     return Unit(found, errors, [path for path in dict.fromkeys(files) if path != DRIVER and not is_ours(path)])
+
+
+def _by_themselves(source: Source, names: set[str], choose: Chooser) -> dict[str, EntryPoint]:
+    """As if nothing called them."""
+    guessed = [it for name in sorted(names) for it in root_configurations(source.outline, set(), only=name)]
+    entries = {it.call.name: EntryPoint(source.span_of(it.call.name)) for it in guessed}
+    drivers = Drivers(source.environment, source.includes, guessed, source.macros, source.overlay)
+    for alternatives in _by_call(guessed):
+        _lower(drivers, alternatives, entries[alternatives[0].call.name], choose, source.macros)
+    return entries
+
+
+def _was_refused(entry: EntryPoint | None) -> bool:
+    return bool(entry and entry.rejections and not (entry.kernels or entry.failures))
 
 
 def _leading_to(edited: Sequence[str], source: Source, *groups: list[Configuration]) -> list[list[Configuration]]:

@@ -8,7 +8,7 @@ from sfpu_lint.frontend.tensix.dst import Dst
 from sfpu_lint.frontend.tensix.lane import OTHER_ROW, Lane, lanes_of
 from sfpu_lint.frontend.tensix.loops import Mark
 from sfpu_lint.frontend.tensix.predication import merge
-from sfpu_lint.graph import Builder, Node, Op
+from sfpu_lint.graph import Builder, Graph, Node, Op
 from sfpu_lint.hardware.target import Target
 from sfpu_lint.hardware.words import ONE, SIGN
 
@@ -102,7 +102,13 @@ class Machine:
 
     def finish(self) -> list[Lane]:
         """The kernel's results as one lane sees them. Raises UnsupportedError if it stored nothing."""
-        return lanes_of(self.dst, self.caveat)
+        lanes = lanes_of(self.dst, self.caveat)
+        if any(lane.input_formats or lane.partial for lane in lanes) or not self.dst.input_addresses:
+            return lanes
+        # An accumulator stores only spilt registers, and the stores say nothing of what it computes.
+        holders = (index for index, value in sorted(self.registers.items()) if Graph(value).of(Op.INPUT, Op.OPAQUE))
+        reason = next((f"it leaves its result in LREG{index}, for a later call" for index in holders), None)
+        return [lane._replace(partial=reason) for lane in lanes]
 
     def mark(self) -> Mark:
         """The state at the start of a loop iteration, for `repeats` and `skip`."""
