@@ -25,9 +25,10 @@ from sfpu_lint.checks.findings import Finding, Site
 from sfpu_lint.checks.hazards import decide
 from sfpu_lint.checks.subject import Subject
 from sfpu_lint.graph import Node, Op
+from sfpu_lint.graph.ops import HOLDS
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Lanes, Mask
-from sfpu_lint.hardware.operations.comparisons import EQUALITIES, HOLDS, wraps
+from sfpu_lint.hardware.operations.comparisons import EQUALITIES, wraps
 from sfpu_lint.hardware.words import SIGN
 
 

@@ -11,9 +11,8 @@ import numpy as np
 
 from sfpu_lint.analysis.evaluate import Inputs, Values, spread, step
 from sfpu_lint.graph import Graph, Node, Op
-from sfpu_lint.graph.ops import FLOAT_ARITHMETIC
+from sfpu_lint.graph.ops import FLOAT_ARITHMETIC, HOLDS
 from sfpu_lint.hardware.lanes import Lanes, Mask, Reals, Words, exponent, nearest_words, negative, reals
-from sfpu_lint.hardware.operations.comparisons import HOLDS
 from sfpu_lint.hardware.semantics import apply
 from sfpu_lint.hardware.target import Target
 from sfpu_lint.hardware.words import SIGN

@@ -4,8 +4,10 @@ A value is a 32-bit word or a predicate. Words are untyped, as on the SFPU: the 
 float, two's complement or sign-magnitude (SM). Each comment gives the operands, then the node's `attr`.
 """
 
+import operator
+from collections.abc import Callable
 from enum import Enum, auto, unique
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 @unique
@@ -110,5 +112,13 @@ class LutForm(Enum):
 COMPARISONS = frozenset({Op.FCMP, Op.FCMP_ZERO, Op.ICMP, Op.TEST, Op.ORDER})
 PREDICATES = COMPARISONS | {Op.BOOL, Op.BOTH, Op.EITHER, Op.UNLESS}
 FLOAT_ARITHMETIC = frozenset({Op.FMAD, Op.FMUL, Op.FADD})
+HOLDS: dict[str, Callable[[Any, Any], Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
 COMPLEMENT = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
 MIRROR = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}

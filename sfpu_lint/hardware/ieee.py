@@ -5,13 +5,13 @@ result to its C++ type.
 """
 
 import math
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from sfpu_lint.graph import Op
+from sfpu_lint.graph.ops import HOLDS
 from sfpu_lint.hardware.lanes import Lanes
 
 IEEE = "ieee"
@@ -20,14 +20,6 @@ FP16_MAX = 65504.0
 # `max` and `min` that no operand is NaN or infinite, though implementations behave like fmax.
 DISCARDS_NAN, UNSPECIFIED = "discards NaN", "unspecified"
 
-RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
 FUNCTIONS: dict[str, Callable[..., Lanes]] = {
     **{name: getattr(np, name) for name in ("expm1", "log", "log2", "log10", "log1p", "sqrt", "fabs", "tanh", "sin")},
     **{name: getattr(np, name) for name in ("cos", "floor", "ceil", "round", "rint", "trunc", "copysign", "fmod")},
@@ -61,7 +53,7 @@ def apply(op: Op, attr: Any, *operands: Lanes, strict: bool = False) -> Lanes:
         return rounded(operands[0], attr)
     if op is Op.EXP:
         return np.power(attr, operands[0])
-    return (RELATIONS if op is Op.FCMP else FUNCTIONS)[attr](*operands)
+    return (HOLDS if op is Op.FCMP else FUNCTIONS)[attr](*operands)
 
 
 def rounded(x: Lanes, format: str) -> Lanes:

@@ -9,8 +9,7 @@ from sfpu_lint.frontend.scalar import shapes
 from sfpu_lint.frontend.scalar.machine import Machine, is_predicate
 from sfpu_lint.frontend.scalar.values import NULL, ZERO, Blob, Certainty, Int, Pointer, Record
 from sfpu_lint.graph import Node, Op
-from sfpu_lint.graph.ops import COMPLEMENT
-from sfpu_lint.hardware.ieee import RELATIONS
+from sfpu_lint.graph.ops import COMPLEMENT, HOLDS
 
 _ON_INTEGERS: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
@@ -28,7 +27,7 @@ _ON_INTEGERS: dict[str, Callable[[int, int], int]] = {
 }
 _ON_REALS = {"+": Op.FADD, "-": Op.FADD, "*": Op.FMUL, "/": Op.FDIV}
 _WRAP = 1 << 64
-SYMBOLS = {*_ON_INTEGERS, *RELATIONS}
+SYMBOLS = {*_ON_INTEGERS, *HOLDS}
 
 
 def is_real(value: Any) -> bool:
@@ -44,11 +43,11 @@ def binary(m: Machine, symbol: str, a: Any, b: Any, shape: str = shapes.OTHER) -
     if isinstance(a, Pointer) or isinstance(b, Pointer):
         return _on_pointers(m, symbol, a, b)
     if is_real(a) or is_real(b) or shape in shapes.REALS:
-        if symbol in RELATIONS:
+        if symbol in HOLDS:
             return m.node(Op.FCMP, m.real(a), m.real(b), attr=symbol)
         if symbol in _ON_REALS:
             return _on_reals(m, symbol, m.real(a), m.real(b), shape)
-    if symbol in RELATIONS:
+    if symbol in HOLDS:
         return _compared(m, symbol, m.integer(a), m.integer(b))
     if symbol in "&|" and any(is_predicate(side) or (isinstance(side, Int) and side.node) for side in (a, b)):
         return (m.both if symbol == "&" else m.either)(m.truth(a), m.truth(b))
@@ -74,7 +73,7 @@ def on_integers(m: Machine, symbol: str, a: Int, b: Int) -> Int:
 
 
 def _compared(m: Machine, symbol: str, a: Int, b: Int) -> Node:
-    holds, certainty = RELATIONS[symbol](a.example, b.example), max(a.certainty, b.certainty)
+    holds, certainty = HOLDS[symbol](a.example, b.example), max(a.certainty, b.certainty)
     if certainty is Certainty.EXACT:
         return m.true if holds else m.false
     is_equality = symbol in ("==", "!=")
@@ -95,7 +94,7 @@ def _on_pointers(m: Machine, symbol: str, a: Any, b: Any) -> Any:
         a, b = b, a
     if symbol in ("==", "!=") and b in (NULL, ZERO):
         return m.truth(a) if symbol == "!=" else m.unless(m.truth(a))
-    if symbol in RELATIONS:
+    if symbol in HOLDS:
         return m.node(Op.CHOICE)
     if isinstance(b, Pointer):
         return m.integer(None)

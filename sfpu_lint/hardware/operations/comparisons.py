@@ -4,12 +4,10 @@ None of them is IEEE's: a relation and its complement never both fail. On ranges
 the words for which it may hold, which also gives path conditions their effect.
 """
 
-import operator
-
 import numpy as np
 
 from sfpu_lint.graph import Op
-from sfpu_lint.graph.ops import COMPLEMENT, MIRROR
+from sfpu_lint.graph.ops import COMPLEMENT, HOLDS, MIRROR
 from sfpu_lint.hardware.lanes import Lanes, negative, rank, where
 from sfpu_lint.hardware.operations.arithmetic import multiply_add
 from sfpu_lint.hardware.ranges import (
@@ -29,14 +27,6 @@ from sfpu_lint.hardware.registry import exact, on_ranges
 from sfpu_lint.hardware.target import QUASAR, Target
 from sfpu_lint.hardware.words import INFINITY, ONE, SIGN, from_float
 
-HOLDS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
 EQUALITIES = ("==", "!=")
 ZERO = point(0)
 # Above this, two different floats differ by a normal number.
