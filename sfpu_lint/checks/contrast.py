@@ -83,6 +83,8 @@ def _probed(first: Subject, second: Subject, without_int_min: bool = False) -> C
     unequal = _counts(inputs, formats) & first.is_allowed({tile: inputs[tile] for tile in a.inputs}) & (ours != theirs)
     if a.output_format in FLOATS:
         unequal &= ~(is_nan(ours) & is_nan(theirs))
+    if _stores_half(a) and _stores_half(b):
+        unequal &= (ours ^ theirs) >> 16 != 0
     if a.target.arch != b.target.arch and first.reference and inputs.keys() == a.inputs.keys() and unequal.any():
         unequal[unequal] = ~first.reference.leaves_open(restricted(inputs, unequal))
     if without_int_min:
@@ -101,6 +103,11 @@ def _probed(first: Subject, second: Subject, without_int_min: bool = False) -> C
     if {a.output_format, *formats.values()} <= set(FLOATS):
         apart &= ~_cancellation(inputs, ours, theirs)
     return Contrast(first, second, "diverges" if apart.any() else "rounding-only", None, restricted(inputs, apart))
+
+
+def _stores_half(kernel: Kernel) -> bool:
+    """Swapping the halves puts a 16-bit result where the packer takes it. The other half is left over."""
+    return kernel.graph.output.op is Op.STORE and kernel.graph.output.attr == Mode.LOW16
 
 
 def _is_rough(kernel: Kernel) -> bool:

@@ -166,3 +166,16 @@ def test_no_mutant_that_changes_a_result_is_equivalent(tmp_path, arch):
             missed += comparison.verdict != "diverges"
     assert total >= 25
     assert missed <= total / 20
+
+
+@pytest.mark.parametrize(("bit", "verdict"), [(0x10000, "no-difference-found"), (0x100, "diverges")])
+def test_only_the_packed_half_of_a_16_bit_result_counts(lint, tmp_path, bit, verdict):
+    kernel = "void k() { TTI_SFPLOAD(0, 4, 3, 0); l_reg[LRegs::LReg0] = vUInt(l_reg[LRegs::LReg0]) | %du; %s }"
+    write(tmp_path, *(kernel % (it, "TTI_SFPSTORE(0, 9, 3, 0);") for it in (1, 1 | bit)))
+    assert verdicts(lint("diff", tmp_path)) == [verdict]
+
+
+def test_an_asserted_bound_is_no_configuration_to_compare(lint, tmp_path):
+    general = "template <int N = 15> void k() { static_assert(N > 0 && N <= 15); dst_reg[0] = dst_reg[0] * float(N); }"
+    write(tmp_path, "void k() { dst_reg[0] = dst_reg[0] * 15.0f; }", general)
+    assert verdicts(lint("diff", tmp_path)) == ["equivalent"]

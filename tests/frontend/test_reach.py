@@ -27,6 +27,8 @@ REACHED = {
     "template assertion": f"template <int N> void k() {{ static_assert(N == 4 || N == 8); {FAULT} }}",
     "assertions among many choices": "enum class E { A, B, C, D, F, G, H, I };\ntemplate <E X, E Y> void k() { "
     f'static_assert(X == E::H, "H only"); static_assert(Y == E::C || Y == E::I); {FAULT} }}',
+    "assertion beside a default": "template <int N = 4> void k() { static_assert(N == 4 || N == 8); "
+    f"if constexpr (N / 8) {EITHER} }}",
     "assertion in one branch": f"template <int N> void k() {{ if constexpr (N < 5) {{ static_assert(N == 4); "
     f"{HARMLESS} }} else if constexpr (N == 9) {EITHER} }}",
     "specialisation": f"template <int N> void k();\ntemplate <> void k<7>() {{ {FAULT} }}",

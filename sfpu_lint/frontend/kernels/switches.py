@@ -18,10 +18,11 @@ _BRANCH = re.compile(rb"\{|\bif")
 _STEPS = {b"<": -1, b">": 1}
 
 
-def compared_with(name: str, code: bytes) -> list[str]:
+def compared_with(name: str, code: bytes, in_assertions: bool = True) -> list[str]:
     """As C++: a value that passes each test of the name."""
     word = re.escape(name).encode()
-    near = b";".join(statement for statement in code.split(b";") if word in statement)  # the patterns are slow
+    # The patterns are slow.
+    near = b";".join(it for it in code.split(b";") if word in it and (in_assertions or b"static_assert" not in it))
     if not near:
         return []
     tests = re.findall(rb"\b%b\s*([=!<>]=|[<>])\s*(%b)" % (word, _OPERAND), near)

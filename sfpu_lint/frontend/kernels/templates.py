@@ -103,9 +103,11 @@ def _template_parameter(cursor: Cursor, index: int, code: bytes) -> TemplatePara
         return TemplateParameter(name, (default,) if default and enum.spelling != "DataFormat" else choices, default)
     if default is None and _FORMAT_CODE.search(name):
         return TemplateParameter(name, tuple(f"(unsigned)DataFormat::{format}" for format in _FORMATS), None)
-    tested = compared_with(name, code)
     if default or _ROW_COUNT.search(name):
+        # The edge of an asserted range selects no code, and no caller need ever pass it.
+        tested = compared_with(name, code, in_assertions=False)
         return TemplateParameter(name, tuple(dict.fromkeys([default or str(ROWS_PER_FACE), *tested])), default)
+    tested = compared_with(name, code)
     other = next(it for it in map(str, itertools.count(2)) if it not in tested)
     return TemplateParameter(name, (*tested, other), None, is_invented=True)
 
@@ -114,8 +116,9 @@ def _allowed(parameter: TemplateParameter, values: list[str]) -> TemplateParamet
     """Where arguments vary one at a time, a single refused first choice would spoil every call."""
     wanted = {value.rpartition("::")[2] for value in values}
     choices = tuple(it for it in parameter.choices if it.rpartition("::")[2] in wanted)
-    if parameter.is_invented and values and all(map(str.isdigit, values)):
-        return parameter._replace(choices=tuple(values), is_invented=False)
+    is_number = not parameter.is_bool and not any("::" in it for it in parameter.choices)
+    if is_number and values and all(map(str.isdigit, values)):
+        return parameter._replace(choices=tuple(dict.fromkeys([*choices, *values])), is_invented=False)
     return parameter._replace(choices=choices) if choices else parameter
 
 
