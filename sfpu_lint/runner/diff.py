@@ -77,9 +77,8 @@ def compare_revisions(
     with nullcontext(shared) if shared else Workers(settings) as workers:
         then, now = Plan(before, earlier), Plan(after, settings.options)
         surveys = workers.run("Reading the compute API", [*then.surveys, *now.surveys])
-        old = [*then.ready, *then.surveyed(surveys[: len(then.surveys)])[0]]
-        surveyed, problems = now.surveyed(surveys[len(then.surveys) :])
-        new = [*now.ready, *surveyed]
+        old, _ = then.completed(surveys[: len(then.surveys)])
+        new, problems = now.completed(surveys[len(then.surveys) :])
         groups = [(*old, *new)] if together else families([*old, *new])
         tasks = [
             Task(

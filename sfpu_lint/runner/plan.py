@@ -54,6 +54,11 @@ class Plan:
             jobs += [Job(path, tree, (arch,)) for path in files] if isinstance(found, Problem) else found
         return jobs, problems
 
+    def completed(self, results: Iterable[list[Job] | Problem]) -> tuple[list[Job], list[Problem]]:
+        """Every job, with those that needed no survey first."""
+        jobs, problems = self.surveyed(results)
+        return [*self.ready, *jobs], problems
+
 
 def _survey(tree: Tree, arch: str, paths: list[str], options: Options) -> Task:
     """The same task for two revisions that differ only on other architectures."""
@@ -64,5 +69,4 @@ def _survey(tree: Tree, arch: str, paths: list[str], options: Options) -> Task:
 
 def plan(paths: Iterable[str], options: Options, workers: Workers) -> tuple[list[Job], list[Problem]]:
     work = Plan(paths, options)
-    jobs, problems = work.surveyed(workers.run("Reading the compute API", work.surveys, work.warm_up))
-    return [*work.ready, *jobs], problems
+    return work.completed(workers.run("Reading the compute API", work.surveys, work.warm_up))

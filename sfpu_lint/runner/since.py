@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import structs
@@ -53,6 +54,10 @@ class Change:
         self.kernels = [path for path in kernels if arch_of(Path(path))]
 
     def narrowed(self, settings: Settings) -> Settings:
+        return replace(settings, options=structs.replace(settings.options, edited=self._edited))
+
+    @cached_property
+    def _edited(self) -> dict[str, tuple[str, ...]]:
         """If only bodies of functions changed, an includer's entry points that lead to none are as they were."""
         names: set[str] = set()
         for path, old in self._old.items():
@@ -60,10 +65,9 @@ class Change:
             functions = edited_functions(old, new)
             tree = tree_at(Path(path).parent)
             if functions is None or b"sfpu-lint" in old + new or (functions and tree and tree.is_firmware(path)):
-                return settings
+                return {}
             names |= functions
-        edited = {path: tuple(sorted(names)) for path in self.affected if path not in self._old and not self.added}
-        return replace(settings, options=structs.replace(settings.options, edited=edited))
+        return {path: tuple(sorted(names)) for path in self.affected if path not in self._old and not self.added}
 
     def existed(self, paths: Sequence[str]) -> list[str]:
         return [path for path in paths if path not in self.added]

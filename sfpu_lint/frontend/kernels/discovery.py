@@ -51,7 +51,8 @@ class Outline:
         for cursor in self.cursors:
             code = text.code_of(os.fsencode(cursor.text))
             self.mentions.setdefault(cursor.spelling, set()).update(text.words(code) - {cursor.spelling})
-            working |= set() if _ONLY_ASSERTIONS.fullmatch(code, code.find(b"{")) else {cursor.spelling}
+            if not _ONLY_ASSERTIONS.fullmatch(code, code.find(b"{")):
+                working.add(cursor.spelling)
         # Those with nothing but assertions, as where an architecture lacks an operation.
         self.refusals = self.mentions.keys() - working
 

@@ -54,9 +54,10 @@ def prototype(function: Cursor, code: bytes = b"") -> Prototype:
         child.type.spelling.removeprefix("const ").strip("&. ") for child in children if child.kind == Kind.PARAMETER
     }
     explicit = itertools.takewhile(lambda it: it.spelling not in deduced, (it for it in children if it.kind in kinds))
-    template = (_template_parameter(it, index, code) for index, it in enumerate(explicit) if "..." not in it.source)
-    body = text.code_of(os.fsencode(function.text))
-    template = (_allowed(it, asserted(it.name, body)) for it in template)
+    template = [_template_parameter(it, index, code) for index, it in enumerate(explicit) if "..." not in it.source]
+    if template:
+        body = text.code_of(os.fsencode(function.text))
+        template = [_allowed(it, asserted(it.name, body)) for it in template]
     name = instance_name(function) if function.kind == Kind.FUNCTION else function.qualified_name
     return Prototype(name, function.position.path, tuple(template), parameters)
 

@@ -71,6 +71,9 @@ class Source:
             _, line, column, _ = cursor.position
             self.spans[cursor.spelling] = Span(path, line, column, line, column + len(cursor.spelling), cursor.spelling)
 
+    def reparsed(self, macros: tuple[str, ...]) -> "Source":
+        return Source(self.environment, self.path, self.overlay, self.includes[:-1], macros)
+
     def span_of(self, name: str) -> Span:
         return self.spans.get(name) or Span(self.path, 1, function=name)
 
@@ -156,14 +159,13 @@ def lower_unit(
             files += variant.files if macro in switches else []
     # A kernel may exist only with a macro.
     for macro in switches if unseen and not parsed.fatal else ():
-        other = Source(environment, source.path, source.overlay, source.includes[:-1], (macro,))
+        other = source.reparsed((macro,))
         if not other.parsed.fatal and (fresh := unseen & other.outline.mentions.keys() - entries.keys()):
             further = lower_unit(other, (), used_elsewhere, choose).entries
             entries |= {it.span.function: it for it in further if it.span.function in fresh}
     # The API passes on a number that was made up for it. Which ones a kernel takes shows in its own text.
     if refused := {it.call.name for it in known if _was_refused(entries.get(it.call.name))} - outline.refusals:
-        again = Source(environment, source.path, source.overlay, source.includes[:-1], source.macros)
-        entries |= _by_themselves(again, refused, choose)
+        entries |= _by_themselves(source.reparsed(source.macros), refused, choose)
     found = [
         entry
         for name, entry in entries.items()
