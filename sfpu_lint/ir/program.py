@@ -165,6 +165,13 @@ class TimedCall(NamedTuple):
     share: float  # of the tile's rows that the whole call writes
 
 
+class Choice(NamedTuple):
+    """One of the few values that the host can give to a macro or a data format. It may never give this one."""
+
+    setting: tuple[str, ...]
+    advice: str  # what is chosen, and how to state it
+
+
 class ProgramRun(NamedTuple):
     """What the kernels of one run of a program share."""
 
@@ -174,6 +181,7 @@ class ProgramRun(NamedTuple):
     calls: tuple[TimedCall, ...] = ()  # those that the first result needs
     uses_fpu: bool = False  # its arithmetic is taken to be the SFPU's, although it rounds more coarsely
     is_in_ttnn: bool = False  # it is one of the vendor's own programs
+    choice: Choice | None = None
 
     def list_faults(self, kind: type[SomeFault]) -> list[SomeFault]:
         return [fault for fault in self.faults if isinstance(fault, kind)]

@@ -61,6 +61,7 @@ class Version(NamedTuple):
         return Report(
             findings=best_of_each_line(found for found in report.findings if not focus or found.span.path in focus),
             sites=[site for site in dict.fromkeys(report.sites) if not focus or site.span.path in focus],
+            problems=[Problem(doubt.path, f"{doubt.path}: {doubt.message}") for doubt in report.problems[:1]],
         )
 
 
@@ -88,7 +89,7 @@ def review_jobs(
 
 def _review_entry(was: Version | None, now: Version, edits_in: EditsIn, rules: Sequence[str]) -> Review:
     found, after = now.check(rules), now.as_copy()
-    review = Review(report=Report(sites=found.sites))
+    review = Review(report=Report(sites=found.sites, problems=found.problems))
     if was is None:
         review.report.changes += [describe_addition(after)] if now.entry.kernels and not now.job.focus else []
         review.histories.append(History([], found.findings))

@@ -22,6 +22,7 @@ from sfpu_lint.lowering.entry_points import EntryPoint
 from sfpu_lint.lowering.source import Source
 from sfpu_lint.lowering.unit import Request, Unit, lower_unit
 from sfpu_lint.project.files import has_sfpu_code, is_program
+from sfpu_lint.workers.choices import check_choices
 from sfpu_lint.workers.compute_programs import list_program_archs, lower_variants
 from sfpu_lint.workers.heavy_work import heavy_work
 from sfpu_lint.workers.plan import Job
@@ -42,8 +43,11 @@ def check_job(job: Job, options: Options, rules: tuple[str, ...]) -> tuple[Repor
         files += unit.files
         report.problems += [] if job.focus else [Problem(job.path, error) for error in unit.errors[:3]]
         for entry in unit.entries:
+            found = check_entry(job, entry, source, options, rules)
+            entry.failures += [problem.message for problem in found.problems]
             report.entries.append(summarise_entry(entry, arch, name_operation(entry, source, options)))
-            report.extend(check_entry(job, entry, source, options, rules))
+            report.findings += found.findings
+            report.sites += found.sites
     if job.focus:
         report.findings = [finding for finding in report.findings if finding.span.path in job.focus]
         report.sites = [site for site in report.sites if site.span.path in job.focus]
@@ -53,7 +57,8 @@ def check_job(job: Job, options: Options, rules: tuple[str, ...]) -> tuple[Repor
 
 
 def check_entry(job: Job, entry: EntryPoint, source: Source, options: Options, rules: Sequence[str]) -> Report:
-    report = _run_rules(job, entry, source, options, rules)
+    """The report's problems are the faults that depend on what a program's host chooses."""
+    report = check_choices(entry, lambda part: _run_rules(job, part, source, options, rules))
     if entry.unused_calls:
         found = _run_rules(job, EntryPoint(entry.span, entry.unused_calls), source, options, rules).findings
         report.findings += [finding for finding in found if _is_in_unused_arm(finding, entry)]

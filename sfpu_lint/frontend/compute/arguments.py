@@ -23,6 +23,7 @@ _POSITIONAL = re.compile(rb"\bget_compile_time_arg_val\s*\(\s*(?:(\d+)[uU]?\s*\)
 _BY_STRING = re.compile(rb'\bget_named_compile_time_arg_val\s*\(\s*"(\w+)"')
 _BY_NAME = re.compile(rb"(?<![\w:])args::(\w+)")
 _BUFFER = re.compile(rb"(?<![\w:])dfb::([a-z_]\w*)\b(?!\s*[(<:]\s*[^\s]|\s+\w)|(?<![\w:])dfb::([a-z_]\w*)\s*:(?!:)")
+_GENERATED_NAME = re.compile(rb"\b(?:args|dfb)::\w+")
 _OWN_NAMESPACE = re.compile(rb"\bnamespace\s+(args|dfb)\b")
 _CONSTANT = re.compile(rb"\bconst(?:expr)?\s+([\w:\s]+?)\s+(\w+)\s*=([^;]*);")
 _PLAIN_VARIABLE = re.compile(rb"[;{}]\s*(?:\#.*\s*)*(?!.*\bconstexpr\b)[\w:\[\] ]+=[^;{}]*\Z")
@@ -118,9 +119,8 @@ class HostArguments:
         keys = [f"ct{int(index)}" if index else COMPUTED for index in _POSITIONAL.findall(expression)]
         keys += map(bytes.decode, _BY_NAME.findall(expression))
         direct = dict.fromkeys(keys, TemplateUse(False, frozenset()))
-        return _join(
-            [direct, *(self._constants[name] for name in sorted(scan.words(expression) & self._constants.keys()))]
-        )
+        constants = scan.words(_GENERATED_NAME.sub(b"", expression)) & self._constants.keys()
+        return _join([direct, *(self._constants[name] for name in sorted(constants))])
 
     def _find_template_uses(self, text: bytes) -> None:
         opened: list[int] = []

@@ -10,6 +10,15 @@ uint32_t runtime_argument(uint32_t number);
 
 constexpr uint32_t get_arg(CompileTimeArgument name) { return compile_time_argument(uint32_t(name)); }
 inline uint32_t get_arg(RuntimeArgument name) { return runtime_argument(uint32_t(name)); }
+
+// Stands for a macro of the host's. The error names the type that the program needs: see frontend/compute/choices.py.
+template <int NUMBER, class Type> constexpr bool is_supplied = false;
+template <int NUMBER> struct HostMacro {
+    template <class Type> constexpr operator Type() const {
+        static_assert(is_supplied<NUMBER, Type>);
+        return Type{};
+    }
+};
 }
 namespace experimental {
 using sfpu_lint::get_arg;

@@ -1,7 +1,7 @@
 """Compiles one program with some macros and arguments, and traces it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sfpu_lint.errors import UnsupportedError
@@ -17,6 +17,7 @@ from sfpu_lint.frontend.clang.parser import (
     missing_header,
     parser_for,
 )
+from sfpu_lint.frontend.compute import choices
 from sfpu_lint.frontend.compute.arguments import HEADER, HostArguments
 from sfpu_lint.frontend.compute.host import ProgramHost, ProgramTrace
 from sfpu_lint.frontend.compute.mains import MAINS
@@ -45,10 +46,11 @@ class MissingMacrosError(UnsupportedError):
     def __init__(self, names: list[str]) -> None:
         self.names = names
         flags = " ".join(f"-D{name}=..." for name in names)
-        super().__init__(
-            f"it needs the host's {'macro' if len(names) == 1 else 'macros'} {', '.join(names)}; "
+        self.advice = (
+            f"the host's {'macro' if len(names) == 1 else 'macros'} {', '.join(names)}; "
             f"pass {flags}, or list them in `defines` of a [[program]] table in sfpu-lint.toml"
         )
+        super().__init__(f"it needs {self.advice}")
 
 
 class Builds:
@@ -74,6 +76,7 @@ class Builds:
         self._host: ProgramHost
         self._main: Cursor | UnsupportedError
         self._head: list[str] = []
+        self._arguments_set: tuple[str, ...] = ()
         self.source: Source
 
     def list_macro_switches(self, macros: tuple[str, ...]) -> tuple[list[str], list[str]]:
@@ -85,18 +88,43 @@ class Builds:
         as_code = {_name_of(setting) for setting in settings} & scan.words(scan.without_directives(code)) - own
         return [setting for setting in settings if _name_of(setting) not in as_code], sorted(as_code)
 
-    def guess_macros(self, names: list[str]) -> list[tuple[str, ...]]:
-        """Two settings of macros that choose a mode. Empty if any of them is code, or may be a number or a type."""
-        code = scan.without_directives(scan.code_of(b"\n".join(self.contents.values())))
-        choices = dict(_REDUCTION) if _REDUCTION.keys() & names else {}
-        for name in (name for name in names if name not in choices):
-            if not re.search(rb"(?:\bbool\s+\w+\s*=|\bconstexpr\s*\(!?|\w<)\s*%b\s*[;,)>]" % name.encode(), code):
-                return []
-            choices[name] = ("0", "1")
-        given = set(map(_name_of, self._environment.defines))
-        return list(
-            zip(*([f"{name}={value}" for value in choices[name]] for name in choices if name not in given), strict=True)
-        )
+    def list_choices(self, names: list[str], macros: tuple[str, ...]) -> dict[str, Sequence[str]]:
+        """The values of the macros that the last build lacked. Empty unless each is a flag or an enumerator."""
+        given = set(map(_name_of, (*self._environment.defines, *macros)))
+        known = {name: values for name, values in _REDUCTION.items() if _REDUCTION.keys() & names and name not in given}
+        scopes = choices.read_scopes(names, self.source.parsed.unit.errors)
+        others = [name for name in names if name not in known and name not in scopes]
+        types = self._find_types(others, (*macros, *(f"{name}={known[name][0]}" for name in known))) if others else {}
+        if others and not types:
+            return {}
+        found = {name: self._list_values(type, name in scopes) for name, type in sorted((scopes | types).items())}
+        return {**known, **found} if all(found.values()) else {}
+
+    def _find_types(self, names: list[str], macros: tuple[str, ...]) -> dict[str, str]:
+        """Of all these macros and any that their absence hid, or of none."""
+        code = scan.code_of(b"\n".join(self.contents.values()))
+        if not all(choices.may_be_value(name, code) for name in names):
+            return {}
+        self._key = None
+        self._build((*macros, *choices.write_probes(names)), self._arguments_set)
+        types = choices.read_probes(names, self.source.parsed.unit.errors)
+        if len(types) == len(names):
+            return types
+        hidden = set(self._main.names) - set(names) if isinstance(self._main, MissingMacrosError) else ()
+        return self._find_types([*names, *sorted(hidden)], macros) if hidden else {}
+
+    def _list_values(self, type: str, is_scoped: bool) -> list[str]:
+        if type == "bool":
+            return ["0", "1"]
+        self._key = None
+        lines = [
+            *map(define_line, self.source.macros),
+            *map(include_line, self.source.includes),
+            f"auto wanted = {type}();",
+        ]
+        parsed = parser_for(self.source.environment).parse(lines, self.overlay)
+        names = choices.list_enumerators(parsed.unit.cursor_on(DRIVER, len(lines) + 2))
+        return names if is_scoped else [f"{type}::{name}" for name in names]
 
     def read_layout(self, macros: tuple[str, ...]) -> DstLayout:
         stated = {name: value for name, _, value in (d.partition("=") for d in (*self._environment.defines, *macros))}
@@ -146,7 +174,7 @@ class Builds:
         files = self._included.get(macros)
         self.source = Source(environment, self.path, self.overlay, [HEADER], (*macros, *arguments), files)
         parsed, self._head = self.source.parsed, list(map(define_line, macros))
-        self._included[macros] = parsed.files
+        self._included[macros], self._arguments_set = parsed.files, arguments
         self.files |= dict.fromkeys(path for path in parsed.files if path != DRIVER and not is_ours(path))
         self._host = ProgramHost(environment, parsed, self.arguments, self.given)
         self._main = self._find_main(parsed)

@@ -1,6 +1,7 @@
 """Runs a program in the settings that are needed to cover it, and keeps only what rests on no made-up value."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from sfpu_lint.errors import UnsupportedError
@@ -11,13 +12,13 @@ from sfpu_lint.hardware.dst import format_of
 from sfpu_lint.ir import Op, Span
 from sfpu_lint.ir.configuration import WHOLE_TILE, Call, Configuration
 from sfpu_lint.ir.kernel import Argument, Kernel
-from sfpu_lint.ir.program import BeyondDst, ProgramRun, WrongState
+from sfpu_lint.ir.program import BeyondDst, Choice, ProgramRun, WrongState
 from sfpu_lint.ir.trace import Trace
 from sfpu_lint.lowering.arguments import REALS, Chooser, decode_argument, encode_arguments
 from sfpu_lint.lowering.entry_points import EntryPoint
 from sfpu_lint.lowering.programs.builds import Builds, MissingMacrosError
 from sfpu_lint.lowering.programs.stand_ins import Kind, StandIns
-from sfpu_lint.lowering.programs.trials import Trial, Trials
+from sfpu_lint.lowering.programs.trials import Trial, Trials, keep_meant
 
 MAX_SWITCHES = 6  # settings of macros and arguments that are tried besides the first
 
@@ -34,42 +35,40 @@ class Request(NamedTuple):
 
 
 def lower_program(builds: Builds, stand_ins: StandIns, request: Request) -> EntryPoint:
-    try:
-        return _Lowering(builds, stand_ins, request).lower()
-    except UnsupportedError as error:
-        found = _lower_without_macros(builds, stand_ins, request, error) if request.varies_arguments else None
-        return found or EntryPoint(request.span, failures=[str(error)])
-
-
-def _lower_without_macros(
-    builds: Builds, stand_ins: StandIns, request: Request, error: UnsupportedError
-) -> EntryPoint | None:
-    """A program whose results are unknown in any case can do without the macros that only choose a mode.
-
-    It keeps the faults that it has under two settings of them.
-    """
-    names = error.names if isinstance(error, MissingMacrosError) else []
-    settings = builds.guess_macros(names)
-    if not settings:
-        return None
     trials = Trials(builds, stand_ins, request.span)
     try:
-        trial = trials.settle((*request.macros, *settings[0]))
-        if not trial.outcome.gaps:
-            return None
-        trial = trials.confirm(trial, [])
-        if trial.faults:
-            trial = trials.keep_shared_faults(trial, (*request.macros, *settings[1]))
-    except UnsupportedError as further:
-        return EntryPoint(request.span, failures=[f"{error}. With a guess for that: {further}"])
-    return _Lowering(builds, stand_ins, request).wrap_unknown(trial, f"{trial.outcome.gaps[0]}, and {error}")
+        return _Lowering(trials, request).lower()
+    except UnsupportedError as error:
+        if not (isinstance(error, MissingMacrosError) and request.varies_arguments):
+            return EntryPoint(request.span, failures=[str(error)])
+        return _lower_choices(trials, request, error)
+
+
+def _lower_choices(trials: Trials, request: Request, missing: MissingMacrosError) -> EntryPoint:
+    """Runs the program with each value of the macros that it lacks, if they have only a few."""
+    try:
+        missing, runs = trials.settle_choices(request.macros, missing)
+        first = next(runs)
+        if first.outcome.gaps:
+            # Its results are unknown in any case, so it only keeps the faults that a second setting has too.
+            trial = trials.confirm(first, [])
+            trial = trials.keep_shared_faults(trial, next(runs, None)) if trial.faults else trial
+            return _Lowering(trials, request).wrap_unknown(trial, f"{trial.outcome.gaps[0]}, and {missing}")
+        entries = [
+            _Lowering(trials, request._replace(macros=trial.macros), Choice(trial.macros, missing.advice)).lower()
+            for trial in keep_meant([first, *runs])
+        ]
+    except UnsupportedError as error:
+        further = "" if isinstance(error, MissingMacrosError) else f"{missing}. With a guess for that: "
+        return EntryPoint(request.span, failures=[f"{further}{error}"])
+    return replace(entries[0], kernels=[kernel for entry in entries for kernel in entry.kernels])
 
 
 class _Lowering:
-    def __init__(self, builds: Builds, stand_ins: StandIns, request: Request) -> None:
-        self._builds, self._stand_ins, self._request = builds, stand_ins, request
-        self._trials = Trials(builds, stand_ins, request.span)
-        self._samples: list[str] = []
+    def __init__(self, trials: Trials, request: Request, choice: Choice | None = None) -> None:
+        self._trials, self._builds, self._stand_ins = trials, trials.builds, trials.stand_ins
+        self._request, self._choice = request, choice
+        self._samples = ["the host's macros were set in only some of their combinations"] if choice else []
 
     def lower(self) -> EntryPoint:
         request, trials = self._request, self._trials
@@ -89,6 +88,8 @@ class _Lowering:
             self._samples.append("its macros and switches were set one at a time")
         runs = [trials.confirm(trial, [first, *others]) for trial in (first, *others)]
         needed = self._find_needed(runs)
+        if not (needed or gaps):
+            runs = [variant for trial in runs for variant in self._try_formats(trial)]
         kernels = [kernel for trial in runs for kernel in self._make_kernels(trial, needed, gaps)]
         return EntryPoint(request.span, kernels, refused=first.list_inline_traces(request.span))
 
@@ -114,6 +115,14 @@ class _Lowering:
                 self._samples.append(f"one further setting could not be analysed: {error}")
         return trials
 
+    def _try_formats(self, trial: Trial) -> list[Trial]:
+        """A run that passes data formats to the compute API stands for one with each of them."""
+        keys = trial.list_used_formats(self._stand_ins.of(Kind.FORMAT))
+        if not keys:
+            return [trial]
+        self._samples.append("its data formats were set in only some of their combinations")
+        return keep_meant([self._trials.confirm(run, []) for run in self._trials.vary_formats(trial)])
+
     def _describe_switches(self, macros: list[str]) -> str:
         keys = self._stand_ins.of(Kind.SWITCH)
         names = ", ".join(dict.fromkeys(macro.partition("=")[0] for macro in macros))
@@ -130,7 +139,11 @@ class _Lowering:
             for key in stand_ins.of(Kind.VALUE)
             if key in values and (self._builds.arguments.is_compile_time(key) or not are_parameters)
         ]
-        needed += [*stand_ins.of(Kind.TEMPLATE), *stand_ins.placing]
+        formats = stand_ins.of(Kind.FORMAT)
+        # The API's own calls must bear out that an argument is a format. One operation cannot be meant for them all.
+        is_open = request.is_bound or not request.varies_arguments
+        seen = set() if is_open else {key for trial in runs for key in trial.list_used_formats(formats)}
+        needed += [*stand_ins.of(Kind.TEMPLATE), *(key for key in formats if key not in seen), *stand_ins.placing]
         if request.is_bound and not first.gaps:
             # One operation cannot be meant for settings that compute different things.
             changed = (trial for trial in runs[1:] if trial.macros == first.macros and not trial.packs_like(first))
@@ -185,7 +198,12 @@ class _Lowering:
         results = trial.withhold_results() if is_withheld or trial.trace.failure else trial.results
         tiles, timed = results.make_tile_graph(), () if gaps else tuple(results.list_timed_calls())
         switches = stand_ins.of(Kind.SWITCH)
-        stated = {key: trial.values.get(key, DEFAULT) for key in (*stand_ins.given, *switches, *arguments)}
+        formats = [] if gaps else trial.list_used_formats(stand_ins.of(Kind.FORMAT))
+        stated = {key: trial.values.get(key, DEFAULT) for key in (*stand_ins.given, *switches, *formats, *arguments)}
+        choice = self._choice
+        if formats:
+            setting = (*(choice.setting if choice else ()), *(f"{key}={stated[key]}" for key in formats))
+            choice = Choice(setting, stand_ins.describe(formats))
         faults = [fault for fault in trial.faults if isinstance(fault, WrongState) or not stand_ins.placing]
         # ttnn's host code chooses Dst's layout for each of its programs, so a guess is worth nothing there.
         if is_in_ttnn := bool(environment.tree and environment.tree.is_in_ttnn(span.path)):
@@ -198,6 +216,7 @@ class _Lowering:
             timed,
             trial.outcome.uses_fpu,
             is_in_ttnn,
+            choice,
         )
         samples = [*self._samples, *gaps, *(["the FPU's rounding is not modelled"] if run.uses_fpu else [])]
         for result in results.formulas:

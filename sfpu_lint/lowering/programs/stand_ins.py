@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from enum import Enum, auto
 
 from sfpu_lint.frontend.compute.arguments import DEFAULT, HostArguments
+from sfpu_lint.frontend.compute.choices import FORMAT_NAME, FORMATS, cover_choices
 from sfpu_lint.frontend.compute.host import ProgramTrace
 from sfpu_lint.ir.program import Pack, Pop, Push, Unpack
 from sfpu_lint.ir.trace import walk_steps
@@ -30,6 +31,7 @@ class Kind(Enum):
     COUNT = auto()  # of a loop's turns, or of tiles in a buffer
     VALUE = auto()  # the SFPU computes with it
     SWITCH = auto()  # it is only tested
+    FORMAT = auto()  # it is a template's argument, and is named like a data format
     TEMPLATE = auto()  # it is a template's argument, and nothing shows what for
     UNUSED = auto()
 
@@ -96,7 +98,9 @@ class StandIns:
         if kind is Kind.COUNT and _START_NAME.search(self.name_of(key)):
             return Kind.START
         if use and kind in (None, Kind.SWITCH):
-            return Kind.SWITCH if use.is_switch else Kind.TEMPLATE
+            if use.is_switch:
+                return Kind.SWITCH
+            return Kind.FORMAT if FORMAT_NAME.search(self.name_of(key)) else Kind.TEMPLATE
         return kind or Kind.UNUSED
 
     def of(self, *kinds: Kind) -> list[str]:
@@ -120,6 +124,7 @@ class StandIns:
         values = {key: self._guess(key, trips, switches) for key in idle}
         values |= dict.fromkeys(self.of(Kind.START), 0) | dict.fromkeys(self.of(Kind.SWITCH), switches)
         values |= dict.fromkeys(self.of(Kind.COUNT), trips) | (self._raised if trips == TRIPS else {})
+        values |= next(iter(self.list_formats()), {})
         values |= {
             key: _TILE_SIDE for key in {*self._constants, *self.roles} if _SIDE_NAME.fullmatch(self.name_of(key))
         }
@@ -134,6 +139,9 @@ class StandIns:
         if key in self._arguments.tested or _SWITCH_NAME.search(name):
             return switches
         return 0 if _START_NAME.search(name) else trips
+
+    def list_formats(self) -> list[dict[str, int]]:
+        return cover_choices(dict.fromkeys(self.of(Kind.FORMAT), tuple(FORMATS.values())))
 
     def list_other_values(self, key: str, value: int) -> list[int]:
         """For a switch: one on each side of each test."""

@@ -1,5 +1,6 @@
 """One run of a program, the search for stand-ins with which it runs, and the check that its faults do not need them."""
 
+import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.frontend.compute.arguments import DEFAULT
+from sfpu_lint.frontend.compute.choices import FORMAT_NAME, FORMATS, cover_choices
 from sfpu_lint.frontend.compute.host import ProgramTrace
 from sfpu_lint.frontend.cxx.scalars import parameters_in
 from sfpu_lint.frontend.discovery.templates import APPROXIMATE
@@ -26,7 +28,8 @@ from sfpu_lint.machine.program.buffers import Packed
 from sfpu_lint.machine.program.cells import fill_rows, make_unknown
 
 _MAX_ROUNDS = 4  # New values lead to further code, which reads further arguments.
-_FAILS_WITH_ANY_VALUES = re.compile(r"file not found|undeclared identifier|TT_METAL_HOME|is not understood")
+_FAILS_WITH_ANY_VALUES = re.compile(r"file not found|undeclared identifier|TT_METAL_HOME")
+_REFUSED = "is not understood"
 _NO_VALUES: Mapping[str, int] = {}
 
 
@@ -83,6 +86,13 @@ class Trial(NamedTuple):
         chosen = (kinds[self.trace.keys.index(key)] for key in keys)
         return ["integer" if kind in ("count", "unused") else kind for kind in chosen]
 
+    def list_used_formats(self, keys: Sequence[str]) -> list[str]:
+        """Those of these arguments whose value the compute API is given as a data format."""
+        options = (option for call, _ in self.outcome.calls for option in call.options)
+        texts = {value.rpartition("::")[2].rstrip("UL") for name, value in options if FORMAT_NAME.search(name)}
+        codes = {int(text) if text.isdigit() else FORMATS.get(text) for text in texts}
+        return [key for key in keys if self.values.get(key, DEFAULT) in codes]
+
     def withhold_results(self) -> Results:
         return _make_results(self.outcome._replace(results=[]), self.target, self.layout)
 
@@ -93,6 +103,16 @@ class Trial(NamedTuple):
 
     def list_lines_run(self, main: Span) -> set[int]:
         return {find_own_span(step.origin, main).line for step in walk_steps(self.trace.steps)}
+
+
+def keep_meant(trials: list[Trial]) -> list[Trial]:
+    """Of runs with the host's different choices. It cannot mean an integer format for what is computed as a float."""
+    fitting = [
+        trial
+        for trial in trials
+        if not any(isinstance(fault, IntegerOperation) and fault.computed_at for fault in trial.faults)
+    ]
+    return fitting or trials
 
 
 def _make_results(outcome: Outcome, target: Target, layout: DstLayout) -> Results:
@@ -106,11 +126,12 @@ def _make_results(outcome: Outcome, target: Target, layout: DstLayout) -> Result
 
 class Trials:
     def __init__(self, builds: Builds, stand_ins: StandIns, main: Span) -> None:
-        self._builds, self._stand_ins, self._main = builds, stand_ins, main
+        self.builds, self.stand_ins, self._main = builds, stand_ins, main
         self._done: dict[object, Trial] = {}
+        self._settled: dict[tuple[str, ...], Trial] = {}  # of the settings that the host may choose
 
     def run(self, macros: tuple[str, ...], values: Mapping[str, int], trace: ProgramTrace | None = None) -> Trial:
-        key, builds = (macros, frozenset(values.items())), self._builds
+        key, builds = (macros, frozenset(values.items())), self.builds
         if key not in self._done:
             trace = trace or builds.trace(macros, values)
             target, layout = builds.source.environment.target, builds.read_layout(macros)
@@ -124,20 +145,58 @@ class Trials:
 
     def settle(self, macros: tuple[str, ...], fixed: Mapping[str, int] = _NO_VALUES) -> Trial:
         """Raises if no stand-ins get the program as far as its first tile."""
+        if macros in self._settled and not fixed:
+            return self._settled[macros]
         try:
             return self._search(macros, fixed)
         except MissingMacrosError:
             raise
         except UnsupportedError as error:
             # A program may assert that its tiles fit in Dst.
-            if self._builds.read_layout(macros).is_32bit is None and "assertion" in str(error):
+            if self.builds.read_layout(macros).is_32bit is None and "assertion" in str(error):
                 with suppress(UnsupportedError):
                     return self._search((*macros, f"{WIDTH}=0"), fixed)
             raise self._explain(error) from None
 
+    def settle_choices(
+        self, macros: tuple[str, ...], missing: MissingMacrosError
+    ) -> tuple[MissingMacrosError, Iterator[Trial]]:
+        """All the macros that the program lacks, and a run for each setting of them that works, or an error."""
+        choices: dict[str, Sequence[str]] = {}
+        chosen = macros
+        while found := self.builds.list_choices(missing.names, chosen):
+            choices |= found
+            settings = [(*macros, *(f"{name}={own[name]}" for name in own)) for own in cover_choices(choices)]
+            chosen, runs = settings[0], self._settle_each(settings)
+            try:
+                return MissingMacrosError(sorted(choices)), itertools.chain([next(runs)], runs)
+            except MissingMacrosError as further:  # One macro's absence hid another's.
+                if further.names == missing.names:
+                    break
+                missing = further
+        raise MissingMacrosError(sorted({*choices, *missing.names}))
+
+    def _settle_each(self, settings: list[tuple[str, ...]]) -> Iterator[Trial]:
+        """A program need not compile for every value. Raises if it does for none."""
+        failures = []
+        for macros in settings:
+            try:
+                trial = self.settle(macros)
+                self._settled[trial.macros] = trial
+                yield trial
+            except MissingMacrosError:
+                raise
+            except UnsupportedError as error:
+                failures.append(error)
+        if len(failures) == len(settings):
+            raise failures[0]
+
+    def vary_formats(self, trial: Trial) -> list[Trial]:
+        return [trial, *(run for formats in self.stand_ins.list_formats() for run in self._try(trial, formats))]
+
     def _search(self, macros: tuple[str, ...], fixed: Mapping[str, int]) -> Trial:
         """Tries the most telling settings first, and takes the first that runs to its end and does some work."""
-        stand_ins, failure = self._stand_ins, None
+        stand_ins, failure = self.stand_ins, None
         attempts: list[tuple[dict[str, int], ProgramTrace]] = []
         traces: dict[object, ProgramTrace | UnsupportedError] = {}
         for trips, switches in ((TRIPS, 0), (TRIPS, 1), (1, 0), (1, 1)):
@@ -168,7 +227,7 @@ class Trials:
 
     def _trace(self, macros: tuple[str, ...], values: Mapping[str, int]) -> ProgramTrace | UnsupportedError:
         try:
-            return self._builds.trace(macros, values)
+            return self.builds.trace(macros, values)
         except MissingMacrosError:
             raise
         except UnsupportedError as error:
@@ -176,15 +235,17 @@ class Trials:
 
     def _has_own_buffers(self, values: Mapping[str, int]) -> bool:
         """Stand-ins that have not been told apart would join buffers that have nothing to do with each other."""
-        return all(key in values for key in self._stand_ins.of(Kind.BUFFER))
+        return all(key in values for key in self.stand_ins.of(Kind.BUFFER))
 
     def _uses_sfpu(self, trace: ProgramTrace) -> bool:
         return any(isinstance(step, Operation) for step in walk_steps(trace.steps))
 
     def _explain(self, error: UnsupportedError) -> UnsupportedError:
         """Where the stand-ins may be to blame, it says how to replace them."""
-        arguments, stand_ins = self._builds.arguments, self._stand_ins
+        arguments, stand_ins = self.builds.arguments, self.stand_ins
         keys = [key for key in {**arguments.variables, **stand_ins.roles} if key not in stand_ins.given]
+        if _REFUSED in str(error):
+            return UnsupportedError(f"{error}; write that in plainer C++, or list the file under `exclude`")
         if not keys or _FAILS_WITH_ANY_VALUES.search(str(error)):
             return error
         named = [key for key in keys if stand_ins.name_of(key) in str(error)] or keys
@@ -192,7 +253,7 @@ class Trials:
 
     def confirm(self, trial: Trial, others: Sequence[Trial]) -> Trial:
         """Without the faults that are absent from another run that passes the same line."""
-        stand_ins = self._stand_ins
+        stand_ins = self.stand_ins
         if not any(map(_is_certain, trial.faults)):
             return trial
         switches = stand_ins.of(Kind.SWITCH)
@@ -222,20 +283,17 @@ class Trials:
         dropped = next((fault for fault in faults if fault not in kept and _is_certain(fault)), None)
         if dropped is None:
             return trial
-        doubt = f"whether line {self._identify(dropped)[1]} is right depends on {self._stand_ins.describe(keys)}"
+        doubt = f"whether line {self._identify(dropped)[1]} is right depends on {self.stand_ins.describe(keys)}"
         return trial._replace(doubts=(*trial.doubts, doubt))
 
-    def keep_shared_faults(self, trial: Trial, macros: tuple[str, ...]) -> Trial:
+    def keep_shared_faults(self, trial: Trial, other: Trial | None) -> Trial:
         """Those that a run with other macros has too."""
-        try:
-            others = set(map(self._identify, self.run(macros, trial.values).faults))
-        except UnsupportedError:
-            others = set()
+        others = set(map(self._identify, other.faults if other else ()))
         return trial._replace(faults=[fault for fault in trial.faults if self._identify(fault) in others])
 
     def is_free_of_counts(self, trial: Trial) -> bool:
         """Whether the first result is the same after a single trip, as it is not for a sum over many tiles."""
-        ones = dict.fromkeys(self._stand_ins.of(Kind.COUNT), 1)
+        ones = dict.fromkeys(self.stand_ins.of(Kind.COUNT), 1)
         return all(single.gaps or single.packs_like(trial) for single in self._try(trial, ones))
 
     def _try(self, trial: Trial, changes: Mapping[str, int]) -> Iterator[Trial]:

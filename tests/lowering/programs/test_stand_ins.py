@@ -87,3 +87,18 @@ def test_a_call_gives_arguments(tmp_path):
 def test_a_bad_argument_is_refused(tmp_path, call, cause):
     with pytest.raises(sfpu_lint.SfpuLintError, match=f"program.cpp.*{cause}"):
         sfpu_lint.load(write_program(tmp_path, SCALE), call)
+
+
+def test_a_buffer_is_not_the_constant_that_has_its_name(tmp_path):
+    above = "template <uint32_t BUFFER> void load() { copy_tile(BUFFER, 0, 0); }"
+    work = "load<dfb::mask>(); if (mask) { halve_tile_init(); halve_tile(0); }"
+    body = f"const auto mask = get_arg(args::width) % 32; {section(work)}"
+    assert check_program(write_program(tmp_path, body, above))[0].status == "analysed"
+
+
+def test_an_argument_that_is_only_named_like_a_format_is_asked_for(tmp_path):
+    above = "template <uint32_t BITS> void scale() { mul_unary_tile(0, BITS); }"
+    body = f"constexpr auto format = get_compile_time_arg_val(0); {section('copy_tile(0, 0, 0); scale<format>();')}"
+    entry, _ = check_program(write_program(tmp_path, body, above))
+    assert entry.status == "partial"
+    assert "format (ct0)" in entry.reason
