@@ -30,9 +30,10 @@ def write_probes(names: Sequence[str]) -> tuple[str, ...]:
 
 
 def read_probes(names: Sequence[str], errors: Iterable[Diagnostic]) -> dict[str, str]:
-    """The type of each macro, if the program converts it to just one."""
+    """The type of each macro, if the program converts it to just one. A flag may be cast to others too."""
     found = {(names[int(match[1])], match[2]) for error in errors if (match := _CONVERTED.search(error.message))}
-    return {name: type for name, type in found if sum(other == name for other, _ in found) == 1}
+    single = {name: type for name, type in found if sum(other == name for other, _ in found) == 1}
+    return single | {name: type for name, type in found if type == "bool"}
 
 
 def read_scopes(names: Sequence[str], errors: Iterable[Diagnostic]) -> dict[str, str]:

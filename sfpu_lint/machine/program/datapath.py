@@ -119,7 +119,7 @@ class Datapath:
         was_stored_last = {access.row // ROWS_PER_TILE: access.is_store for access in effect.accesses}
         has_result = any(was_stored_last[tile] for tile in written) and all(effect.formulas.values())
         for tile, cells_by_row in written.items():
-            dst.write(tile, cells_by_row, origin, is_scratch=has_result and not was_stored_last[tile])
+            dst.write(tile, cells_by_row, origin, has_result and not was_stored_last[tile], tile in read)
 
     def list_lost_tiles(self) -> Iterable[Fault]:
         """Reading an input again, or setting a constant that is not needed, loses nothing."""
@@ -148,7 +148,7 @@ class Datapath:
 
     def _read(self, dst: Section, tile: int, origin: Origin, is_packed: bool = False) -> Rows:
         """Releasing Dst clears it. Code that works on half of a tile leaves the rest so on purpose."""
-        rows, zero = dst.read(tile, origin), self.cells.make_zero(origin)
+        rows, zero = dst.read(tile, origin, is_packed), self.cells.make_zero(origin)
         if not any(rows):
             self._blanks[zero.value] = UnwrittenTile(origin, tile, is_packed, tuple(sorted(dst.tiles)))
         return tuple(cell or zero for cell in rows)

@@ -16,6 +16,7 @@ class Tile:
     written_at: Origin
     is_read: bool = False
     displaced: Origin | None = None  # if it holds a call's scratch values: where what it held before was written
+    was_operand: bool = False  # of the call that wrote it. Then what it holds may be a further result
 
 
 @dataclass
@@ -36,15 +37,17 @@ class Section:
     def peek(self, index: int) -> tuple[Cell | None, ...]:
         return self.tiles[index].rows if index in self.tiles else self._rest
 
-    def read(self, index: int, origin: Origin) -> tuple[Cell | None, ...]:
+    def read(self, index: int, origin: Origin, is_packed: bool = False) -> tuple[Cell | None, ...]:
         self._check_index(index, origin)
         if tile := self.tiles.get(index):
             tile.is_read = True
-            if tile.displaced:
+            if tile.displaced and not (is_packed and tile.was_operand):
                 self._faults.append(LostTile(tile.written_at, index, tile.displaced, origin))
         return self.peek(index)
 
-    def write(self, index: int, cells: dict[int, Cell], origin: Origin, is_scratch: bool = False) -> None:
+    def write(
+        self, index: int, cells: dict[int, Cell], origin: Origin, is_scratch: bool = False, was_operand: bool = False
+    ) -> None:
         """`cells` are by row. `is_scratch` says that the writer reads them back, and has its result elsewhere."""
         self._check_index(index, origin)
         old, is_whole = self.tiles.get(index), len(cells) == ROWS_PER_TILE
@@ -53,7 +56,7 @@ class Section:
             self._losses.append(Loss(LostTile(origin, index, old.written_at, None), old.rows[0]))
         rows = tuple(cells.get(row, cell) for row, cell in enumerate(self.peek(index)))
         displaced = (old.displaced or old.written_at) if old and is_scratch else None
-        self.tiles[index] = Tile(rows, origin, is_scratch or not is_whole, displaced)
+        self.tiles[index] = Tile(rows, origin, is_scratch or not is_whole, displaced, was_operand)
 
     def mark_all_read(self) -> None:
         for tile in self.tiles.values():

@@ -87,3 +87,13 @@ inline void scale_tile(uint32_t tile) {
 def test_a_table_in_an_ordinary_register(tmp_path, between, is_lost):
     body = section(f"copy_tile(0, 0, 0); scale_tile_init(); {between}\nscale_tile(0);")
     assert check_program(write_program(tmp_path, body, TABLE))[1] == [("wrong-init", "scale_tile(0);")] * is_lost
+
+
+def test_an_operand_that_a_call_replaces_and_reads_back_may_be_packed(tmp_path):
+    above = """inline void max_and_excess_tile() { FOR_EACH_ROW {
+        sfpi::vFloat a = AT(0), b = AT(1);
+        AT(1) = sfpi::max(a, b);
+        AT(0) = a - sfpi::vFloat(AT(1));
+    } }"""
+    body = section("copy_tile(0, 0, 0); copy_tile(1, 0, 1); max_and_excess_tile();", tile=1)
+    assert "lost-tile" not in dict(check_program(write_program(tmp_path, body, above))[1])
