@@ -156,6 +156,14 @@ def attack_real(program: str, path: Path, folder: Path, rng: random.Random) -> I
         for site in report.sites
         if site.verdict == "refuted"
     }
+    # The engine seeks a far-fetched input only where its proof fails.
+    refuted |= {
+        (f"intermediate-{direction}flow", entry.span.path, entry.span.line)
+        for entry in entries
+        for subject in make_subjects(entry, source, Options())
+        for direction in ("under", "over")
+        if subject.find_far_range_fault(direction, {})
+    }
     for site in report_of(program, "check", path)["sites"]:
         # That a guard is live is shown by one input, and is no claim about all.
         if site["verdict"] == "proved" and site["rule"] != "dead-guard":

@@ -65,5 +65,5 @@ def _try_rounding(subject: Subject, store: Node) -> Observation:
     if len(value) > 1 and (value[fails] != value[fails][:1]).any():
         found = Counterexamples(subject.probes, Outcome(subject.output, rounded, fails))
         return Evidence(store, found, blame=blame, caveats=(_ONE_UNIT,), shows_at=(store.span,))
-    is_exact = subject.is_exhausted or subject.fits_bf16(store.args[0])
-    return Proved(store, blame=blame) if is_exact else Unproven(store, blame=blame)
+    fits = subject.fits_bf16(store.args[0])
+    return Proved(store, by_shape=fits, blame=blame) if fits or subject.is_exhausted else Unproven(store, blame=blame)

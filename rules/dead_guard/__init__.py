@@ -41,4 +41,4 @@ def check(subject: Subject) -> Iterator[Observation]:
         elif related and test.op is not Op.ICMP and test.relation != "==":
             yield Evidence(test, facts={"proved": False}, caveats=(_NO_PROOF,), unless_proved=True)
         else:
-            yield Unproven(test)
+            yield Proved(test, by_example=True) if subject.may_hold(guard.condition) else Unproven(test)

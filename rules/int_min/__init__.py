@@ -29,18 +29,26 @@ _EXCHANGES = (Op.INT_TO_SM, Op.SM_TO_INT)
 
 def check(subject: Subject) -> Iterator[Observation]:
     for hazard in _find_hazards(subject):
-        yield report_hazard(subject, hazard, None if _is_mended_later(subject, hazard) else subject.refute(hazard))
+        found, mended = subject.refute(hazard), _as_mended_later(subject, hazard)
+        if mended and _changes_result(subject, hazard) and not subject.refute(mended):
+            hazard, found = mended, None
+        yield report_hazard(subject, hazard, found)
 
 
-def _is_mended_later(subject: Subject, hazard: Hazard) -> bool:
+def _changes_result(subject: Subject, hazard: Hazard) -> bool:
+    if not subject.violations(hazard).any():
+        return False
+    return bool((subject.run_twin(subject.probes, subject.values, hazard.twin) != subject.output).any())
+
+
+def _as_mended_later(subject: Subject, hazard: Hazard) -> Hazard | None:
     """A kernel may repair the conversion afterwards. Then the next integer gives what INT_MIN gives."""
     source = hazard.node.args[0]
     if hazard.node.op is not Op.SM_TO_FLOAT:
-        return False
+        return None
     if source.op is Op.IABS:
-        largest = {source: lambda values: values[source] - (values[source] == INT_MIN)}
-        return not subject.refute(replace(hazard, twin=largest))
-    return source.op in _EXCHANGES and not subject.refute(replace(hazard, twin=_misordering(subject, source).twin))
+        return replace(hazard, twin={source: lambda values: values[source] - (values[source] == INT_MIN)})
+    return replace(hazard, twin=_misordering(subject, source).twin) if source.op in _EXCHANGES else None
 
 
 def _find_hazards(subject: Subject) -> Iterator[Hazard]:

@@ -69,13 +69,18 @@ def _wrapping(shift: Node) -> Hazard:
         low, high = ranges[amount].signed()
         return np.asarray((low >= -_LARGEST_AMOUNT) & (high <= _LARGEST_AMOUNT))
 
+    def is_harmless(ranges: Ranges) -> Mask:
+        return np.asarray(is_in_range(ranges) | (ranges[data].unsigned()[1] == 0))
+
+    # A kernel may clear the data where the amount is too large.
+    is_cleared = data.op is Op.SELECT
     return Hazard(
         shift,
         shift.span,
         violated=lambda values: _is_too_far(values[amount]),
         twin={shift: shifted_out},
-        safe=is_in_range,
-        reads=[amount],
+        safe=is_harmless if is_cleared else is_in_range,
+        reads=[amount, data] if is_cleared else [amount],
         facts={"fills": False},
     )
 

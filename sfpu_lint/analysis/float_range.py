@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from sfpu_lint.analysis.counterexamples import Counterexamples, Outcome
 from sfpu_lint.analysis.differences import twin_repairs
 from sfpu_lint.analysis.evaluate import Inputs, evaluate, select_lanes
 from sfpu_lint.analysis.probed import ProbedKernel
-from sfpu_lint.analysis.wide import evaluate_wide
+from sfpu_lint.analysis.wide import Direction, evaluate_wide
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite, reals
 from sfpu_lint.hardware.words import BIAS
@@ -18,7 +18,6 @@ from sfpu_lint.ir import Node, Op
 from sfpu_lint.ir.graph import cone
 from sfpu_lint.ir.ops import FLOAT_ARITHMETIC
 
-Direction: TypeAlias = Literal["under", "over"]
 # Given inputs, the kernel's results and the lanes that seem to fail, keeps those that really do.
 Confirm: TypeAlias = Callable[[Inputs, Words, Mask], Mask]
 

@@ -3,8 +3,10 @@
 from typing import TypeAlias
 
 from sfpu_lint.ir import Graph, Node, Op
+from sfpu_lint.ir.ops import COMPARISONS
 
 Literal: TypeAlias = tuple[Node, bool]  # a predicate, and whether it holds
+UNREACHED = "no value"  # labels the arm of a select that stands for lanes which do not matter
 
 
 def implied_literals(predicate: Node, holds: bool) -> frozenset[Literal]:
@@ -42,3 +44,24 @@ def path_conditions(graph: Graph) -> dict[Node, frozenset[Literal]]:
         for arg, literals in zip(node.args, needed, strict=True):
             conditions[arg] = conditions.get(arg, literals) & literals
     return conditions
+
+
+def apply_conditions(graph: Graph) -> Graph:
+    """For ranges only: within a `v_if`, a tested value is read through a select that keeps what passes the test."""
+    conditions, unreached = path_conditions(graph), Node(Op.OPAQUE, attr=UNREACHED)
+    image: dict[Node, Node] = {}
+    guarded: dict[tuple[Node, Literal], Node] = {}
+
+    def read(value: Node, user: Node) -> Node:
+        own = conditions[user] - conditions[value] if value.op is not Op.CONST else ()
+        tests = (literal for literal in own if literal[0].op in COMPARISONS and value in literal[0].args)
+        result = image[value]
+        for test, holds in sorted(tests, key=lambda literal: (literal[0].serial, literal[1])):
+            if test in image:
+                arms = (result, unreached) if holds else (unreached, result)
+                result = guarded.setdefault((result, (test, holds)), Node(Op.SELECT, (image[test], *arms)))
+        return result
+
+    for node in graph:
+        image[node] = node.with_args(*(read(arg, node) for arg in node.args))
+    return Graph(image[graph.output])

@@ -25,6 +25,8 @@ from sfpu_lint.ir import Graph, Node, Op, Span
 from sfpu_lint.ir.attributes import Attribute
 from sfpu_lint.ir.kernel import Kernel
 from sfpu_lint.ir.target import Target
+from sfpu_lint.lowering.runs import MAX_GRAPH_SIZE
+from sfpu_lint.lowering.views.kept import find_kept_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +131,16 @@ class ProbedKernel:
         return domain_of(self.kernel, self.bounds)
 
     # The shape of the graph.
+
+    @cached_property
+    def whole_graph(self) -> Graph | None:
+        """If its results each depend on many elements: one node over all the vectors that it stores or keeps."""
+        kernel = self.kernel
+        if kernel.inputs or kernel.program or kernel.partial:
+            return None
+        stored = (row.value for row in kernel.tiles.outputs.values())
+        whole = Graph(Node(Op.OPAQUE, tuple(dict.fromkeys([*stored, *find_kept_values(kernel.tiles).values()]))))
+        return whole if len(whole) <= MAX_GRAPH_SIZE and whole.of(Op.OPAQUE) == [whole.output] else None
 
     def depends_on(self, node: Node, op: Op) -> bool:
         """Whether an operation of this kind goes into the node's value."""

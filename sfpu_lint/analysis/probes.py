@@ -81,6 +81,12 @@ def tame_lanes(inputs: Mapping[int, Words], formats: Mapping[int, str]) -> Mask:
 
 
 @cache
+def draw_values(format: str) -> Words:
+    """A pool to draw from: telling values and random ones, in about equal parts."""
+    return np.concatenate([*[_sparse_values(format)] * 8, _random_values(format, 0, 2048)])
+
+
+@cache
 def _dense_values(format: str) -> Words:
     """The probes of a kernel with one operand."""
     patterns = np.arange(1 << 16, dtype=np.uint32)

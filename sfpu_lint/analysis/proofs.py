@@ -12,27 +12,28 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from sfpu_lint.analysis.evaluate import Inputs
-from sfpu_lint.analysis.paths import Literal, implied_literals
+from sfpu_lint.analysis.paths import UNREACHED, Literal, implied_literals
 from sfpu_lint.hardware.lanes import Mask, Words
 from sfpu_lint.hardware.operations.comparisons import ZERO, narrowed
-from sfpu_lint.hardware.ranges import ANYTHING, Ints, Range, Truth, between, point
+from sfpu_lint.hardware.ranges import ANYTHING, NOTHING, Ints, Range, Truth, between, point
 from sfpu_lint.hardware.semantics import apply_to_ranges
 from sfpu_lint.ir import Node, Op
 from sfpu_lint.ir.graph import cone
-from sfpu_lint.ir.ops import COMPARISONS
+from sfpu_lint.ir.ops import COMPARISONS, FLOAT_ARITHMETIC
 from sfpu_lint.ir.target import Target
 
 Ranges: TypeAlias = dict[Node, Any]  # a Range, or a Truth for a predicate
 
+Axis: TypeAlias = int | str  # an input's tile, or a parameter's formula
+Points: TypeAlias = dict[Axis, Words]
+
 # Limits on effort. A proof that reaches one is given up, so they cost proofs but never soundness.
-CELLS_PER_ROUND = 768
-MAX_CELLS = 1 << 18  # after a cut. With many operands, one cut could otherwise fill the memory.
-MAX_DOUBTFUL_CELLS = 1536
-# If cutting many cells leaves this share of the parts in doubt, the goal most likely fails throughout them.
-HOPELESS_SHARE, MANY_CELLS = 0.9, 600
-MAX_ROUNDS = 9
+CELLS_PER_ROUND = 1024
+MAX_CELLS = 1 << 15  # after a cut
+MAX_AXES = 4  # With more, the parameters are not cut.
 MAX_ENUMERATED = 1 << 17
-BUDGET = 700  # nodes visited, over all rounds
+BUDGET = 1500  # nodes visited, over all rounds. A round counts once for each `CELLS_PER_ROUND`
+_SAMPLES = 128
 
 
 class Goal(NamedTuple):
@@ -52,27 +53,49 @@ class Domain(NamedTuple):
 
 
 def prove(goal: Goal, target: Target, domain: Domain, budget: int = BUDGET) -> bool:
+    return find_doubts(goal, target, domain, budget) is None
+
+
+def find_doubts(goal: Goal, target: Target, domain: Domain, budget: int = BUDGET) -> Points | None:
+    """Some inputs for which the goal could not be proved, or None if it is proved for all."""
     nodes = cone([*goal.reads, *(predicate for predicate, _ in goal.path)])
-    tiles = sorted({node.operand for node in nodes if node.op is Op.INPUT})
-    low, high = _first_cells([domain.inputs.get(tile, ANYTHING) for tile in tiles])
-    for done in range(min(MAX_ROUNDS, budget // len(nodes))):
-        cells = {tile: between(low[axis], high[axis]) for axis, tile in enumerate(tiles)}
-        ranges, feasible = ranges_under(nodes, goal.path, target, Domain(cells, domain.parameters))
-        doubtful = np.broadcast_to(feasible & ~goal.holds(ranges), low.shape[1])
+    axes = _choose_axes(nodes, domain)
+    (low, high), holds_on = _first_cells(list(axes.values())), goal.holds_on
+    random, points = np.random.default_rng(0), np.zeros((len(axes), 0), np.int64)
+    while True:
+        # A single input that stays in doubt shows that no cut will do, so some are tried along with the cells.
+        ends = zip(axes, np.hstack([low, points]), np.hstack([high, points]), strict=True)
+        cells = {axis: between(first, last) for axis, first, last in ends}
+        inputs = {axis: cell for axis, cell in cells.items() if isinstance(axis, int)}
+        parameters = {**domain.parameters, **{axis: cell for axis, cell in cells.items() if isinstance(axis, str)}}
+        ranges, feasible = ranges_under(nodes, goal.path, target, Domain(inputs, parameters))
+        doubtful = np.broadcast_to(feasible & ~goal.holds(ranges), low.shape[1] + points.shape[1])
+        doubtful, failed = doubtful[: low.shape[1]], points[:, doubtful[low.shape[1] :]]
         if not doubtful.any():
-            return True
-        if len(tiles) == 1 and done > 1 and len(doubtful) > MANY_CELLS and doubtful.mean() > HOPELESS_SHARE:
-            return False
+            return None
+        budget -= len(nodes) * max(1, low.shape[1] // CELLS_PER_ROUND)
         low, high = low[:, doubtful], high[:, doubtful]
-        if goal.holds_on and (high - low + 1.0).prod(axis=0).sum() <= MAX_ENUMERATED:
-            return goal.holds_on(dict(zip(tiles, _enumerate(low, high), strict=True)))
-        if low.shape[1] > MAX_DOUBTFUL_CELLS or (low == high).all(axis=0).any():
-            return False
-        parts = max(4, round((CELLS_PER_ROUND / low.shape[1]) ** (1 / len(tiles))))
-        if low.shape[1] * parts ** len(tiles) > MAX_CELLS:
-            return False
+        if holds_on and (high - low + 1.0).prod(axis=0).sum() <= MAX_ENUMERATED:
+            if holds_on(dict(zip(inputs, _enumerate(low, high), strict=True))):
+                return None
+            holds_on = None
+        chosen = random.integers(0, low.shape[1], _SAMPLES)
+        points = random.integers(low[:, chosen], high[:, chosen], endpoint=True)
+        parts = max(2, round((CELLS_PER_ROUND / low.shape[1]) ** (1 / max(len(axes), 1))), 4 // max(len(axes), 1))
+        count = low.shape[1] * parts ** len(axes)
+        is_stuck = failed.size or (low == high).all(axis=0).any()
+        if is_stuck or count > MAX_CELLS or budget < len(nodes) * max(1, count // CELLS_PER_ROUND):
+            return dict(zip(axes, np.hstack([failed, points]).astype(np.uint32), strict=True))
         low, high = _cut(low, high, parts)
-    return False
+
+
+def _choose_axes(nodes: list[Node], domain: Domain) -> dict[Axis, Range]:
+    tiles = sorted({node.operand for node in nodes if node.op is Op.INPUT})
+    formulas = sorted({node.parameter.formula for node in nodes if node.op is Op.PARAM})
+    axes: dict[Axis, Range] = {tile: domain.inputs.get(tile, ANYTHING) for tile in tiles}
+    if len(tiles) + len(formulas) <= MAX_AXES:
+        axes |= {formula: domain.parameters.get(formula, ANYTHING) for formula in formulas}
+    return axes
 
 
 def ranges_under(nodes: Iterable[Node], path: Iterable[Literal], target: Target, domain: Domain) -> tuple[Ranges, Mask]:
@@ -107,7 +130,7 @@ def _narrow(node: Node, literals: Iterable[Literal], ranges: Ranges, target: Tar
             a, b = [*(result if arg is node else ranges[arg] for arg in predicate.args), ZERO][:2]
             test = predicate.comparison if predicate.op is Op.ICMP else predicate.relation
             result = narrowed(predicate.op, test, target, a, b, holds, predicate.args.index(node))
-    return result
+    return result.without_subnormals() if node.op in FLOAT_ARITHMETIC and result is not ranges[node] else result
 
 
 def _range_of_source(node: Node, domain: Domain) -> Range | Truth:
@@ -120,6 +143,8 @@ def _range_of_source(node: Node, domain: Domain) -> Range | Truth:
             return domain.inputs[node.operand]
         case Op.PARAM:
             return domain.parameters.get(node.parameter.formula, ANYTHING)
+        case Op.OPAQUE if node.label == UNREACHED:
+            return NOTHING
     return ANYTHING
 
 
@@ -139,10 +164,12 @@ def _first_cells(axes: list[Range]) -> tuple[Ints, Ints]:
     """One cell for each combination of the inputs' segments. The arrays of ends have a row for each input."""
     cells: list[list[tuple[int, int]]] = [[]]
     for axis in axes:
-        pieces = list(zip(axis.low[axis.present].tolist(), axis.high[axis.present].tolist(), strict=True))
+        ends = zip(axis.low[axis.present].tolist(), axis.high[axis.present].tolist(), strict=True)
+        # Zero is a case of its own in most code, and halving would take 31 rounds to set it apart.
+        pieces = [part for a, b in ends for part in ([(0, 0), (1, b)] if a == 0 < b else [(a, b)])]
         cells = [[*cell, piece] for cell in cells for piece in pieces]
-    ends = np.array(cells, np.int64).reshape(len(cells), len(axes), 2).T
-    return ends[0], ends[1]
+    low, high = np.array(cells, np.int64).reshape(len(cells), len(axes), 2).T
+    return low, high
 
 
 def _cut(low: Ints, high: Ints, parts: int) -> tuple[Ints, Ints]:

@@ -8,20 +8,26 @@ A loss is followed as exact arithmetic would carry it. That it may also tip a la
 """
 
 from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
 
 from sfpu_lint.analysis.differences import MATERIAL
 from sfpu_lint.analysis.evaluate import Inputs, evaluate, visible_lanes
-from sfpu_lint.analysis.float_range import FLUSH_NOISE, Direction
+from sfpu_lint.analysis.float_range import FLUSH_NOISE
+from sfpu_lint.analysis.paths import apply_conditions
 from sfpu_lint.analysis.proofs import Goal, Ranges
 from sfpu_lint.analysis.sites.hazard import constant
+from sfpu_lint.analysis.sites.rounding import Rounding, find_roundings
 from sfpu_lint.analysis.sizes import Size, Sizes, is_unit, least_sum, may_cancel, times
-from sfpu_lint.analysis.wide import HUGE, TINY, evaluate_wide
+from sfpu_lint.analysis.wide import HUGE, TINY, Direction, evaluate_wide
 from sfpu_lint.hardware.dst import Mode
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Mask, Reals
+from sfpu_lint.hardware.ranges import ANYTHING, Range, Truth
+from sfpu_lint.hardware.semantics import apply_to_ranges
 from sfpu_lint.hardware.words import MASK
 from sfpu_lint.ir import Graph, Node, Op
 from sfpu_lint.ir.ops import COMPARISONS, FLOAT_ARITHMETIC, PREDICATES
@@ -31,6 +37,8 @@ _ROUNDED_AWAY = 2.0**-26  # a term that is this share of the other one is less t
 _LOW_HALF = 0xFFFF
 _LARGEST, _ROUNDS_UP = HUGE * (1 - 2.0**-24), HUGE * (1 - 2.0**-25)
 _ROUNDS_TO_ZERO, _SATURATES = 0.25, 2.0**31
+_ESTIMATE = 1.01  # the approximate reciprocal is at most this much too large
+_ON_VALUES = FLOAT_ARITHMETIC | {Op.RECIP, Op.NEG, Op.ABS, Op.LOAD, Op.STORE}  # no word of theirs is certain
 _NOTHING, _NO_FLOOR = np.zeros(1), np.full(1, np.inf)
 _HIGHEST_FLOOR = 2.0**900  # so that a product of floors stays finite
 
@@ -69,12 +77,22 @@ def _at_most(size: Reals | float, cells: Mask) -> Loss:
     return Loss(bound, bound)
 
 
-def has_intermediates(graph: Graph) -> bool:
-    """False if each product or sum goes straight to the result, which then is out of range whenever they are."""
-    for node in graph.of(*FLOAT_ARITHMETIC, Op.RECIP):
+def has_intermediates(graph: Graph, direction: Direction) -> bool:
+    """False if each product or sum goes straight to the result, which then is out of range whenever they are.
+
+    Sums make no flushed value any larger, so for underflow they count as going straight on.
+    """
+    computed: set[Node] = set()
+    for node in graph:
         has_product = node.op is Op.FMAD and not any(map(is_unit, node.args[:2]))
-        if has_product or not all(_hands_on(user) or user.op is Op.SELECT for user in graph.downstream(node)):
+        is_sum = node.op is Op.FADD or (node.op is Op.FMAD and not has_product)
+        is_plain = _hands_on(node) or node.op in (Op.SELECT, Op.SHUFFLE) or (is_sum and direction == "under")
+        is_root = node is graph.output and node.op is Op.OPAQUE and node.attr is None  # of a whole tile's results
+        reads_result = not computed.isdisjoint(node.args)
+        if has_product or (reads_result and not (is_plain or is_root)):
             return True
+        if reads_result or node.op in FLOAT_ARITHMETIC or node.op is Op.RECIP:
+            computed.add(node)
     return False
 
 
@@ -98,12 +116,15 @@ def _is_below_unit(node: Node) -> bool:
 
 
 def range_goal(graph: Graph, target: Target, direction: Direction) -> Goal:
+    guarded = apply_conditions(graph)
+    roundings = find_roundings(guarded)
+
     @np.errstate(all="ignore")
     def is_harmless(ranges: Ranges) -> Mask:
-        follower = _Follower(ranges, direction)
-        loss, least = follower.follow(graph)[graph.output], follower.sizes[graph.output].least
+        follower = _Follower(ranges, target, direction)
+        loss, least = follower.follow(guarded)[guarded.output], follower.sizes[guarded.output].least
         is_slight = loss.error <= np.maximum(FLUSH_NOISE, MATERIAL * np.minimum(least, _LARGEST))
-        return np.asarray(is_slight & (loss.floor >= _LARGEST))
+        return np.asarray(is_slight & (loss.floor >= _LARGEST) | _breaks_rounding(guarded, roundings, ranges))
 
     def is_unharmed(inputs: Inputs) -> bool:
         """Wide values do not pass through bit tricks, so only a loss that is never made counts here."""
@@ -111,13 +132,29 @@ def range_goal(graph: Graph, target: Target, direction: Direction) -> Goal:
         seen = visible_lanes(graph, values)
         return not any((getattr(escape, direction) & seen[node]).any() for node, escape in wide.escapes.items())
 
-    return Goal([graph.output], frozenset(), is_harmless, is_unharmed)
+    return Goal([guarded.output], frozenset(), is_harmless, is_unharmed)
+
+
+def _breaks_rounding(graph: Graph, roundings: list[Rounding], ranges: Ranges) -> Mask:
+    """The cells in which a range reduction has certainly gone wrong. They are left to that hazard's own site."""
+    seen = {graph.output: np.ones(1, bool)}  # the cells in which every lane reaches the result
+    for node in reversed(graph.nodes) if roundings else ():
+        cells = [seen[node]] * len(node.args)
+        if node.op in (Op.SELECT, Op.BOTH):
+            holds, fails = ranges[node.args[0]]
+            cells[1:] = (seen[node] & ~is_other for is_other in (fails, holds)[: len(cells) - 1])
+        for arg, mask in zip(node.args, cells, strict=True):
+            seen[arg] = seen.get(arg, False) | mask
+    broken = (seen[rounding.node] & rounding.always_fails(ranges) for rounding in roundings)
+    return reduce(or_, broken, np.zeros(1, bool))
 
 
 class _Follower:
-    def __init__(self, ranges: Ranges, direction: Direction) -> None:
+    def __init__(self, ranges: Ranges, target: Target, direction: Direction) -> None:
         self._ranges, self.sizes, self._direction = ranges, Sizes(ranges), direction
+        self._target = target
         self._losses: dict[Node, Loss] = {}
+        self._either: Ranges = {}  # of the nodes that have a loss
 
     def follow(self, nodes: Iterable[Node]) -> dict[Node, Loss]:
         for node in nodes:
@@ -127,6 +164,8 @@ class _Follower:
                 loss = loss.join(self._flush(node) if self._direction == "under" else self._overflow(node))
             if loss is not _NO_LOSS and node.op not in PREDICATES:
                 loss = loss.without_error(loss.error < _ROUNDED_AWAY * np.minimum(self.sizes[node].least, _LARGEST))
+            if not is_clean and node.op not in _ON_VALUES:
+                loss = loss.only(self._may_differ(node))
             self._losses[node] = loss if loss is not _NO_LOSS and loss.cells.any() else _NO_LOSS
         return self._losses
 
@@ -134,7 +173,9 @@ class _Follower:
 
     def _flush(self, node: Node) -> Loss:
         if node.op is Op.RECIP:
-            return _at_most(TINY, self.sizes[node.args[0]].most >= 1 / TINY)
+            operand = self.sizes[node.args[0]]
+            is_flushed = (operand.most >= 1 / TINY) & (operand.least < np.inf)
+            return _at_most(np.minimum(TINY, _ESTIMATE / operand.least), is_flushed)
         product, addend = self.sizes.terms(node)
         loss = _add(_at_most(np.minimum(product.most, TINY), product.least_nonzero < TINY), product, addend)
         return loss.join(_at_most(TINY, (least_sum(product, addend) < TINY) & may_cancel(product, addend)))
@@ -168,7 +209,9 @@ class _Follower:
             truth = self._ranges[node.args[0]]
             kept = losses[1].only(truth.may_hold).join(losses[2].only(truth.may_fail))
             either = sum(self.sizes[arm].most + self._losses[arm].size for arm in node.args[1:])
-            return kept.join(_at_most(either, first.cells))
+            # An arm that the kernel's own lanes never take has no range to go by.
+            is_known = self._ranges[node.args[1]].possible & self._ranges[node.args[2]].possible
+            return kept.join(_at_most(np.where(is_known, either, np.inf), first.cells))
         if node.op in (Op.MIN, Op.MAX):
             return self._pass_through_extremum(node, losses)
         if _hands_on(node):
@@ -178,7 +221,23 @@ class _Follower:
             return _at_most(np.inf, first.error > 0).join(_at_most(2 / first.floor, first.is_beyond))
         if node.op in (Op.NARROW, Op.FLOAT_TO_SM):  # An integer is 0 for all tiny floats, and saturates for huge ones.
             return _at_most(np.inf, (first.size >= _ROUNDS_TO_ZERO) | (first.floor < _SATURATES))
-        return _at_most(np.inf, np.logical_or.reduce(np.broadcast_arrays(*(loss.cells for loss in losses))))
+        return _at_most(np.inf, reduce(or_, (loss.cells for loss in losses)))
+
+    def _may_differ(self, node: Node) -> Mask:
+        """False where it gives one word even if each float that has a loss may be any word."""
+        operands = (self._find_either(arg) for arg in node.args)
+        either = self._either[node] = apply_to_ranges(node.op, node.attr, self._target, *operands)
+        return np.asarray(either.may_hold & either.may_fail if node.op in PREDICATES else ~either.is_single)
+
+    def _find_either(self, node: Node) -> Range | Truth:
+        """Its range with and without its loss."""
+        loss, own = self._losses[node], self._ranges[node]
+        if loss is _NO_LOSS:
+            return own
+        either = self._either.get(node, ANYTHING)
+        if node.op in PREDICATES:
+            return Truth(own.may_hold | either.may_hold & loss.cells, own.may_fail | either.may_fail & loss.cells)
+        return own | either.only(loss.cells)
 
     def _pass_through_arithmetic(self, node: Node, losses: list[Loss]) -> Loss:
         product, addend = self.sizes.terms(node)
@@ -250,4 +309,5 @@ def _add(loss: Loss, term: Size, other: Size) -> Loss:
     size = np.minimum(loss.size + other.most, 2 * loss.error / _ROUNDED_AWAY)
     kept = loss._replace(size=size).without_error((loss.error == 0) | (loss.size < _ROUNDED_AWAY * other.least))
     comes_back = loss.is_beyond & may_cancel(term, other) & (other.most > _ROUNDED_AWAY * loss.floor)
-    return kept.join(_at_most(np.inf, comes_back))
+    floor = np.where(comes_back, np.fmax(loss.floor - other.most, 0), loss.floor)
+    return kept._replace(floor=floor).join(_at_most(np.inf, floor == 0))

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 
+from sfpu_lint.analysis.sites.hazard import constant
 from sfpu_lint.hardware.dst import Mode
 from sfpu_lint.ir import Node, Op
 from sfpu_lint.ir.graph import cone
@@ -22,7 +23,7 @@ def fits_bf16(node: Node, narrow_tiles: Container[int]) -> bool:
     for part in cone([node]):
         if part.op in (Op.SELECT, Op.MIN, Op.MAX):
             fits = fitting.issuperset(part.args[-2:])
-        elif part.op in (Op.NEG, Op.ABS, Op.COPYSGN, Op.LOAD):
+        elif part.op in (Op.NEG, Op.ABS, Op.COPYSGN, Op.LOAD) or (part.op is Op.SHIFT and constant(part.args[1]) == 0):
             fits = part.args[0] in fitting
         elif part.op in (Op.NARROW, Op.STORE):
             fits = part.narrowing.format == "bf16" if part.op is Op.NARROW else part.mode == Mode.BF16

@@ -1,6 +1,6 @@
 """A kernel's twin is the kernel with some nodes computing what they are meant to compute."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 from sfpu_lint.analysis.evaluate import Inputs, Values, spread, step
@@ -15,16 +15,20 @@ Twin: TypeAlias = Mapping[Node, Ideal]
 
 
 def twin_result(graph: Graph, target: Target, inputs: Inputs, base: Values, twin: Twin) -> Words:
+    return spread(evaluate_twin(graph, target, inputs, base, twin)[graph.output], inputs)
+
+
+def evaluate_twin(nodes: Iterable[Node], target: Target, inputs: Inputs, base: Values, twin: Twin) -> Values:
     """`base` is the kernel's own evaluation. Only what a changed value reaches is computed again."""
     values, changed = dict(base), set[Node]()
-    for node in graph:
+    for node in nodes:
         if not changed.isdisjoint(node.args):
             values[node] = step(node, target, inputs, values)
             changed.add(node)
         if node in twin:
             values[node] = twin[node](values)
             changed.add(node)
-    return spread(values[graph.output], inputs)
+    return values
 
 
 def undo_fusion(graph: Graph) -> Graph:

@@ -4,8 +4,8 @@ Wide values pass through arithmetic, sign operations, comparisons, selects and t
 have no meaning on them, and get the flushed or saturated word.
 """
 
-from collections.abc import Container
-from typing import NamedTuple
+from collections.abc import Container, Iterable
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from sfpu_lint.ir import Graph, Node, Op
 from sfpu_lint.ir.ops import FLOAT_ARITHMETIC, HOLDS
 from sfpu_lint.ir.target import Target
 
+Direction: TypeAlias = Literal["under", "over"]
 TINY, HUGE = 2.0**-126, 2.0**128
 _NEAR_TINY = TINY * 2**26  # 24 bits of significand and two of rounding above the least normal number
 _CARRIERS = (Op.NEG, Op.ABS, Op.COPYSGN, Op.MIN, Op.MAX, Op.SELECT)
@@ -35,26 +36,48 @@ class Wide(NamedTuple):
     escapes: dict[Node, Escape]
 
 
-@np.errstate(all="ignore")
 def evaluate_wide(
-    graph: Graph, target: Target, inputs: Inputs, only: Container[Node] | None = None, across_dst: bool = False
+    graph: Graph,
+    target: Target,
+    inputs: Inputs,
+    only: Container[Node] | None = None,
+    across_dst: bool = False,
+    known: Values | None = None,
+    way: Direction | None = None,
 ) -> Wide:
     """With `only`, just those nodes may leave the range. The others carry such values along, but make none.
 
+    With `way`, it may be left only in that direction. Sources in `known` hold the values given there.
     `across_dst` is for a compute program, whose every step hands its result on through Dst.
     """
-    values: Values = {}
+    values, escapes = widen(graph, target, inputs, only, across_dst, known, way)
+    return Wide(spread(values[graph.output], inputs), escapes)
+
+
+@np.errstate(all="ignore")
+def widen(
+    nodes: Iterable[Node],
+    target: Target,
+    inputs: Inputs,
+    only: Container[Node] | None = None,
+    across_dst: bool = False,
+    known: Values | None = None,
+    way: Direction | None = None,
+) -> tuple[Values, dict[Node, Escape]]:
+    """As `evaluate_wide`, for all the nodes. They may be a tile graph's, if its sources are `known` in every lane."""
+    values: Values = dict(known or {})
     wide: dict[Node, Reals] = {}  # for the nodes that are out of range in some lane
     escapes = {}
 
     def real(node: Node) -> Reals:
         return wide[node] if node in wide else _flushed_reals(values[node])
 
-    for node in graph:
+    for node in (node for node in nodes if node not in values):
         values[node] = step(node, target, inputs, values)
         carried = [_is_out_of_range(wide[arg]) for arg in node.args if arg in wide]
         if node.op in FLOAT_ARITHMETIC or node.op is Op.RECIP:
             result, escape = _compute(node, target, [real(arg) for arg in node.args])
+            escape = Escape(escape.under & (way != "over"), escape.over & (way != "under"))
             inherited = np.logical_or.reduce(np.broadcast_arrays(*carried)) if carried else np.zeros(1, bool)
             lanes = inherited
             if (only is None or node in only) and (escape.under.any() or escape.over.any()):
@@ -76,14 +99,19 @@ def evaluate_wide(
                     for index, arg in enumerate(node.args)
                 ],
             )
+        elif carried and node.op is Op.SHUFFLE:
+            wide[node] = apply(node.op, node.attr, target, *map(real, node.args))
         elif carried and across_dst and _keeps_exponent(node):
             wide[node] = np.where(carried[0], wide[node.args[0]], _flushed_reals(values[node]))
+        elif way and node.args[:1] and node.args[0] in wide and node.op in (Op.AND, Op.OR, Op.XOR):
+            # A mask that leaves the word as it is, as in truncating a huge number, leaves the value too.
+            wide[node] = np.where(values[node] == values[node.args[0]], real(node.args[0]), real(node))
         elif carried and node.op in (Op.FCMP, Op.FCMP_ZERO):
             a, b = real(node.args[0]), real(node.args[1]) if node.op is Op.FCMP else np.zeros(1)
             values[node] = np.where(
                 (_is_out_of_range(a) | _is_out_of_range(b)) & ~np.isnan(a - b), HOLDS[node.relation](a, b), values[node]
             )
-    return Wide(spread(values[graph.output], inputs), escapes)
+    return values, escapes
 
 
 def _keeps_exponent(node: Node) -> bool:

@@ -61,6 +61,7 @@ class Site(Place):
     rule: str
     arch: str
     verdict: Verdict
+    trigger: str | None
 
 
 class Problem(Record):

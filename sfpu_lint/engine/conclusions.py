@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from sfpu_lint.analysis.counterexamples import Counterexamples
-from sfpu_lint.analysis.float_range import Direction
 from sfpu_lint.analysis.range_proofs import has_intermediates
 from sfpu_lint.analysis.sites.hazard import Hazard
+from sfpu_lint.analysis.wide import Direction
 from sfpu_lint.compare.divergence import Divergence
 from sfpu_lint.engine.evidence import Blame, Evidence, Observation, Unproven
 from sfpu_lint.engine.findings import Related
@@ -53,7 +53,7 @@ def report_mismatch(
 
 def report_range_faults(subject: Subject, direction: Direction) -> Iterator[Observation]:
     kernel = subject.kernel
-    if not has_intermediates(subject.graph):
+    if not has_intermediates(subject.whole_graph or subject.graph, direction):
         return
     faults = [fault for fault in subject.range_faults if fault.direction == direction]
     for fault in faults:

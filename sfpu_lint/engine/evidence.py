@@ -6,9 +6,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from sfpu_lint.analysis.counterexamples import Counterexamples
-from sfpu_lint.analysis.float_range import Direction
 from sfpu_lint.analysis.sites.hazard import Hazard
 from sfpu_lint.analysis.tiles import TileExample
+from sfpu_lint.analysis.wide import Direction
 from sfpu_lint.engine.findings import Related
 from sfpu_lint.ir import Node, Origin, Span
 from sfpu_lint.spec.caveats import Caveat
@@ -42,6 +42,7 @@ class Proved(Observation):
     """The rule's fault cannot happen here."""
 
     by_example: bool = False  # one input shows it, so it holds whatever calls were left untried
+    by_shape: bool = False  # it holds whatever the constants are, and so whichever init or table supplies them
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,13 @@ class Unproven(Observation):
 
     hazard: Hazard | None = None  # with this, the engine still tries to prove the place safe
     direction: Direction | None = None  # with this, it tries to prove that no underflow or overflow spoils the result
+
+
+@dataclass(frozen=True, eq=False)
+class FarFetched(Observation):
+    """An input shows the rule's fault, but no caller need ever give it."""
+
+    trigger: str = ""
 
 
 @dataclass(frozen=True, eq=False)

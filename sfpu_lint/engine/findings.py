@@ -96,6 +96,7 @@ class Site(Struct, frozen=True):
     arch: str
     verdict: Verdict
     by_example: bool = False  # one input has settled it, whatever the other configurations and callers leave open
+    trigger: str = ""  # if it is refuted and has no finding: the far-fetched input that does it
 
 
 class Comparison(Struct, frozen=True):

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from sfpu_lint.analysis.far_inputs import describe_example
 from sfpu_lint.compare.divergence import KnownFault
-from sfpu_lint.engine.evidence import Evidence, Observation
+from sfpu_lint.engine.evidence import Evidence, FarFetched, Observation, Unproven
 from sfpu_lint.engine.findings import SEVERITIES, Report
 from sfpu_lint.engine.machine import Causes
 from sfpu_lint.engine.programs import place_in_program
 from sfpu_lint.engine.registry import Rule, all_rules, rule_named
-from sfpu_lint.engine.sites import SiteJudge
+from sfpu_lint.engine.sites import SiteJudge, verdict_of
 from sfpu_lint.engine.triage import Triage, may_be_symptom
 from sfpu_lint.engine.witnesses import write_finding
 from sfpu_lint.spec.subject import Subject
@@ -23,7 +24,11 @@ def check_entry_point(
     """Its findings and sites, not yet merged. `causes` are from the rules about the whole machine."""
     report, triage, sites = Report(), Triage(is_called_by_api), SiteJudge()
     has_band: set[tuple[str, str, int, int]] = set()
+    untried: dict[object, Subject] = {}
     for subject in subjects:
+        for kernel in subject.kernel.other_paths or () if subject.kernel.has_every_path else ():
+            kernel = replace(kernel, ordinary=True, assumptions=subject.kernel.assumptions)
+            untried.setdefault(kernel.behaviour, Subject(kernel, subject.bounds))
         observed = _observe(subject, map(rule_named, selected))
         for rule, observations in observed.items():
             report.sites += sites.decide(subject, rule, observations)
@@ -40,6 +45,10 @@ def check_entry_point(
                 report.findings.append(finding)
                 if finding.witness and finding.witness.band:
                     has_band.add(key)
+    for subject in untried.values():
+        for rule, observations in _observe(subject, map(rule_named, selected)).items():
+            placed = (_for_site(subject, observation) for observation in observations)
+            report.sites += sites.decide(subject, rule, filter(None, placed))
     report.sites = [site for site in report.sites if not sites.is_answered(site)]
     return report
 
@@ -65,6 +74,18 @@ def find_faults(subject: Subject) -> list[KnownFault]:
 
 def _observe(subject: Subject, rules: Iterable[Rule]) -> dict[str, list[Observation]]:
     return {rule.name: place_in_program(subject, rule.run("check", subject)) for rule in rules}
+
+
+def _for_site(subject: Subject, observation: Observation) -> Observation | None:
+    """The arguments were chosen only to take a branch, so a fault that they show is no finding."""
+    if not isinstance(observation, Evidence):
+        return observation
+    if verdict_of(observation) is None:
+        return None
+    if observation.counterexamples is None or subject.bounds:
+        return Unproven(observation.at, blame=observation.blame)
+    trigger = describe_example(subject.kernel, observation.counterexamples)
+    return FarFetched(observation.at, trigger, blame=observation.blame)
 
 
 def _evidence_in(observed: Mapping[str, list[Observation]]) -> list[tuple[str, Evidence]]:

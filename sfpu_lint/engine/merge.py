@@ -46,10 +46,11 @@ def sort_worst_first(findings: Iterable[Finding]) -> list[Finding]:
 
 def _merge_sites(sites: Iterable[Site]) -> list[Site]:
     """A site is proved only if it is proved in every configuration and for every caller, or by one example."""
-    worst = {
-        _place(site, site.arch): site
-        for site in sorted(sites, key=lambda site: (site.by_example, -VERDICTS.index(site.verdict), site.span))
-    }
+
+    def rank(site: Site) -> tuple[Any, ...]:
+        return site.by_example, -VERDICTS.index(site.verdict), not site.trigger, site.span, site.trigger
+
+    worst = {_place(site, site.arch): site for site in sorted(sites, key=rank)}
     return [worst[key] for key in sorted(worst)]
 
 
@@ -112,9 +113,10 @@ def _absorb_symptoms(findings: list[Finding]) -> list[Finding]:
             if cause is None or key == _place(finding, finding.archs):
                 continue
             if SEVERITIES.index(cause.severity) <= SEVERITIES.index(finding.severity):
-                symptom = Related(finding.span, f"which leads to {finding.rule} here")
+                is_elsewhere = (finding.span.path, finding.span.line) != (cause.span.path, cause.span.line)
+                symptom = [Related(finding.span, f"which leads to {finding.rule} here")] if is_elsewhere else []
                 absorbed = by_place.pop(_place(finding, finding.archs))
-                by_place[key] = _stand_for(replace(cause, related=(*cause.related, symptom)), [absorbed])
+                by_place[key] = _stand_for(replace(cause, related=(*cause.related, *symptom)), [absorbed])
                 break
     return list(by_place.values())
 

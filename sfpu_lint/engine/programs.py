@@ -10,7 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from sfpu_lint.analysis.counterexamples import Counterexamples
-from sfpu_lint.engine.evidence import Evidence, Observation, Unproven
+from sfpu_lint.analysis.far_inputs import describe_example
+from sfpu_lint.engine.evidence import Evidence, FarFetched, Observation
 from sfpu_lint.engine.findings import Related
 from sfpu_lint.engine.triage import pick_line
 from sfpu_lint.frontend.tree import is_vendor_kernel
@@ -47,14 +48,14 @@ def _place(subject: Subject, observation: Observation) -> Iterator[Observation]:
         return
     origin = at.origin if isinstance(at, Node) else at
     if not _is_vendors(origin.span, kernel):
-        yield Unproven(at) if _is_far_fetched(subject, observation) else observation
+        yield _as_far_fetched(subject, observation, at) or observation
     elif isinstance(observation, Evidence):
         line = pick_line(observation, kernel)
         is_own_line = line.line and line != kernel.span and not _is_vendors(line, kernel)
         line = line if is_own_line else find_own_span(origin, kernel.span)
         placed = replace(observation, blame=line)
         if not _is_vendors_fault(subject, observation):
-            yield Unproven(line) if _is_far_fetched(subject, observation) else placed
+            yield _as_far_fetched(subject, observation, line) or placed
         elif kernel.program and not kernel.program.is_in_ttnn:
             yield replace(placed, caveats=(_VENDORS_FAULT, *placed.caveats))
 
@@ -78,15 +79,17 @@ def _is_confirmed(subject: Subject, evidence: Evidence) -> bool:
     return bool(evidence.mismatch or (subject.reference and evidence.counterexamples and not evidence.caveats))
 
 
-def _is_far_fetched(subject: Subject, evidence: Observation) -> bool:
+def _as_far_fetched(subject: Subject, evidence: Observation, at: Node | Origin | Span) -> FarFetched | None:
     """A sum or a product fails only with made-up arguments, or on inputs at which any order of the operations would."""
     if not isinstance(evidence, Evidence) or not evidence.counterexamples or _is_confirmed(subject, evidence):
-        return False
+        return None
     node, kernel = evidence.at, subject.kernel
     if not (isinstance(node, Node) and node.op in FLOAT_ARITHMETIC):
-        return False
+        return None
     is_made_up = bool(kernel.arguments) and (kernel.steered or subject.depends_on(node, Op.PARAM))
-    return is_made_up or not _has_likely_input(evidence.counterexamples)
+    if not is_made_up and _has_likely_input(evidence.counterexamples):
+        return None
+    return FarFetched(at, describe_example(kernel, evidence.counterexamples))
 
 
 def _has_likely_input(found: Counterexamples) -> bool:

@@ -6,6 +6,7 @@ the other side of an `#if`, a file that does not compile, a header that is not t
 `content` is a file's bytes. `code` is the same with comments and strings blanked: see `code_of`.
 """
 
+import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -24,6 +25,7 @@ COMMENT_OR_STRING = re.compile(
     re.DOTALL,
 )
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
+_NESTING = re.compile(rb"#[ \t]*(?:(if)|endif)")
 CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:if|ifdef|ifndef|elif)\b(.*)", re.MULTILINE)
 _BLANKS = bytes(byte if byte in b"\r\n" else 32 for byte in range(256))
 _WORD = re.compile(rb"\w+")
@@ -247,6 +249,19 @@ def removable_bodies(code: bytes) -> list[Body]:
 def function_at(code: bytes, offset: int) -> str | None:
     """The name of the function whose body holds this offset, or None if the text leaves any doubt."""
     return next((body.name for body in removable_bodies(code) if body.start <= offset < body.end), None)
+
+
+def functions_under(code: bytes, offset: int) -> list[str] | None:
+    """The functions between the `#if` at this offset and its `#endif`. None if anything else stands there."""
+    marks = list(_NESTING.finditer(code, offset))
+    depths = itertools.accumulate(1 if mark[1] else -1 for mark in marks)
+    end = next((mark.start() for mark, depth in zip(marks, depths, strict=True) if depth < 0), None)
+    if end is None:
+        return None
+    inside = [body for body in removable_bodies(code) if offset < body.name_offset and body.end <= end]
+    edges = [offset, *(edge for body in inside for edge in (body.start, body.end)), end]
+    rest = b" ".join(code[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True))
+    return None if re.search(rb"[;{}#]", rest) else [body.name for body in inside]
 
 
 class Arm(NamedTuple):

@@ -95,6 +95,17 @@ class Range(NamedTuple):
         values = reals(np.where(ends & INFINITY, ends, np.uint32(0)))
         return values[0], values[1]
 
+    @property
+    def is_single(self) -> Mask:
+        """Whether it is just one word."""
+        low, high = self.unsigned()
+        return np.asarray(low == high)
+
+    def without_subnormals(self) -> Range:
+        """As far as its ends can say so. A zero stays."""
+        low = self.low - SIGNS
+        return segments(np.where((low > 0) & (low < HIDDEN_BIT), SIGNS + HIDDEN_BIT, self.low), self.high)
+
     def at_ends(self, function: Callable[[Words], Words]) -> tuple[Ints, Ints]:
         """`function` of each segment's ends. Meaningless for an absent segment."""
         low, high = np.broadcast_arrays(self.low, self.high)
@@ -149,5 +160,6 @@ def point(word: int) -> Range:
 
 
 ANYTHING = between(0, MASK)
+NOTHING = between(1, 0)
 NANS = ANYTHING.only(NAN_SEGMENTS)
 NEAR_ZERO = between_ranks(-1 - HIDDEN_BIT, HIDDEN_BIT)

@@ -92,6 +92,8 @@ class Kernel:
     init_span: Span | None = None  # the last statement of the last init
     signed_tiles: frozenset[int] = frozenset()  # those that sfpi code loads as two's complement
     relocation: Relocation | None = None  # if its parameters name tiles
+    # If it is steered: the kernels that, with those of its call's other arguments, take every branch. None if unknown.
+    other_paths: "tuple[Kernel, ...] | None" = None
     # Set for a compute program. Its input tiles are then its input buffers, and its result tiles its output buffers.
     program: ProgramRun | None = None
 
@@ -113,6 +115,11 @@ class Kernel:
         """Why `graph` does not give the kernel's result exactly, even if the kernel was understood."""
         unknowns = (f"the result depends on {node.label}" for node in self.graph.of(Op.OPAQUE))
         return self.partial or next(unknowns, None)
+
+    @property
+    def has_every_path(self) -> bool:
+        """Whether no call of its entry point runs code that its kernels and their `other_paths` lack."""
+        return not self.samples and (not self.steered or self.other_paths is not None)
 
     @property
     def dst_32bit(self) -> bool:

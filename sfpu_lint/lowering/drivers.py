@@ -1,5 +1,6 @@
 """Compiles generated calls of a file's entry points, and runs them to graphs."""
 
+import dataclasses
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -34,6 +35,7 @@ from sfpu_lint.ir.tiles import ROWS_PER_TILE, TileGraph
 from sfpu_lint.ir.trace import Issue, Trace, shape_of, walk_steps
 from sfpu_lint.lowering import arguments
 from sfpu_lint.lowering.arguments import Cases, Chooser, Trial
+from sfpu_lint.lowering.paths import PathSearch
 from sfpu_lint.lowering.runs import CallSite, Run, make_kernels, write_call
 from sfpu_lint.lowering.views import Collapsed, collapse
 from sfpu_lint.machine.wrapper import run_trace
@@ -153,15 +155,16 @@ class Drivers:
         """For each set of arguments. The first must run; where another does not, `untried` says so."""
         driver = self._function(configuration)
         kinds, cases = self._parameters(configuration, driver)
-        site = None
-        for index, trial in enumerate(arguments.plan_trials(configuration, kinds, cases, choose, with_variants)):
+        site, held, runs = None, list[Kernel](), list[Run]()
+        trials = list(arguments.plan_trials(configuration, kinds, cases, choose, with_variants))
+        for index, trial in enumerate(trials):
             try:
                 run = self._run(configuration, driver, trial.values)
                 site = site or CallSite(
                     span, self.environment.target, configuration, self.macros, kinds, self._init_span(configuration)
                 )
                 relocation = self._relocate(site, driver, trial, run) if index == 0 else None
-                yield from make_kernels(site, trial, run, relocation)
+                kernels = list(make_kernels(site, trial, run, relocation))
             except UnsupportedError as error:
                 if isinstance(error.__cause__, UnknownInstructionError):
                     self._machine_runs.refused[configuration.call.name] = error.__cause__.opcode
@@ -169,6 +172,30 @@ class Drivers:
                     raise
                 if not isinstance(error, NoKernelError):
                     self.untried.setdefault(span.function, f"it could not be run with some arguments: {error}")
+                continue
+            runs += [run] if trial.ordinary else []
+            if held or any(kernel.steered for kernel in kernels):
+                held += kernels
+            else:
+                yield from kernels
+        if site and held:
+            others = self._run_other_paths(site, driver, runs, trials[0])
+            yield from (dataclasses.replace(kernel, other_paths=others) for kernel in held)
+
+    def _run_other_paths(
+        self, site: CallSite, driver: Cursor, runs: list[Run], usual: Trial
+    ) -> tuple[Kernel, ...] | None:
+        """The kernels of the branches that these runs did not take. None if not all could be reached."""
+        search, others = PathSearch(site.kinds, runs), list[Kernel]()
+        try:
+            for values in search.propose_arguments(usual.values):
+                if search.add(run := self._run(site.configuration, driver, values)):
+                    others += make_kernels(site, Trial(values, False, frozenset()), run, None)
+        except UnsupportedError:  # The sites then stay unproven.
+            return None
+        if not search.is_complete or any(kernel.partial or kernel.samples or kernel.unset for kernel in others):
+            return None
+        return tuple(dataclasses.replace(kernel, other_paths=()) for kernel in others)
 
     def _relocate(self, site: CallSite, driver: Cursor, trial: Trial, run: Run) -> Relocation | None:
         """Runs an elementwise kernel once more, with other tiles for the parameters that name one."""
@@ -205,7 +232,8 @@ class Drivers:
             if (outcome := self._machine_runs.outcomes.get(shape)) is None:
                 tiles = _run_on_machine(trace, target, configuration)
                 outcome = self._machine_runs.outcomes[shape] = tiles, collapse(tiles, target)
-            self._runs[key] = Run(trace, frozenset(self.host.tracer.uses), frozenset(self.host.variables), *outcome)
+            uses, outcomes = frozenset(self.host.tracer.uses), tuple(self.host.tracer.outcomes.items())
+            self._runs[key] = Run(trace, uses, frozenset(self.host.variables), outcomes, *outcome)
         return self._runs[key]
 
     def _parameters(self, configuration: Configuration, driver: Cursor) -> tuple[tuple[str, ...], Cases]:

@@ -72,6 +72,7 @@ def _tested_elsewhere(source: Source, drivers: Drivers) -> Iterator[str]:
     codes = {path: scan.code_of(scan.read(path, source.overlay)) for path in ran}
     defined = {name for path in source.headers for name, _ in scan.macros(codes[path])}
     given = source.given_macros | defined
+    called = {function.name for function in drivers.host.program.functions.values()}
     for path, code in codes.items():
         if path in source.headers:
             yield from sorted(overridable_macros(code) - source.given_macros)
@@ -79,5 +80,13 @@ def _tested_elsewhere(source: Source, drivers: Drivers) -> Iterator[str]:
         # The firmware's other macros switch its own checks and traces.
         names &= {FP32_INPUT, NO_LOAD_MACRO} if is_firmware(path) or path == source.path else names
         for test in scan.CONDITION.finditer(code) if names else ():
-            if (found := names & scan.words(test[1])) and scan.function_at(code, test.start(1)) in (None, *ran[path]):
+            if (found := names & scan.words(test[1])) and _may_matter(code, test.start(1), ran[path], called):
                 yield from sorted(found)
+
+
+def _may_matter(code: bytes, offset: int, ran_here: set[str], called: set[str]) -> bool:
+    """Not if the `#if` is in a function that did not run, or only adds functions whose names were never called."""
+    if function := scan.function_at(code, offset):
+        return function in ran_here
+    added = scan.functions_under(code, offset)
+    return added is None or not called.isdisjoint(added)

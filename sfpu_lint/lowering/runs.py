@@ -25,8 +25,13 @@ class Run(NamedTuple):
     trace: Trace
     uses: frozenset[tuple[str, str]]  # what each formula of the parameters was used as
     variables: frozenset[str]  # the global variables that were read, other than constants
+    outcomes: tuple[tuple[str, bool], ...]  # of the conditions on the parameters, in order
     tiles: TileGraph
     collapsed: Collapsed
+
+    def find_steering(self, *roles: str) -> set[int]:
+        """The parameters that have any of these roles."""
+        return {index for role, formula in self.uses if role in roles for index in parameters_in(formula)}
 
 
 class CallSite(NamedTuple):
@@ -50,7 +55,7 @@ def make_kernels(site: CallSite, trial: Trial, run: Run, relocation: Relocation 
         for index, (name, kind, value) in enumerate(zip(names, site.kinds, trial.values, strict=True))
         if kind in VALUES
     }
-    steering = {index for role, formula in run.uses if role in _STEERING for index in parameters_in(formula)}
+    steering = run.find_steering(*_STEERING)
     # Dst does not say whether a word is signed, but a format among the template arguments does.
     formats = {"int32": "uint32"} if set(_FORMAT.findall(configuration.call.function)) == {"UInt32"} else {}
     for view in collapsed.views:

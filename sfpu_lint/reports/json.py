@@ -48,7 +48,13 @@ def render(report: Report, unproven: bool = False) -> str:
             for comparison in report.comparisons
         ],
         sites=[
-            {"rule": site.rule, **_place(site.span), "arch": site.arch, "verdict": site.verdict}
+            {
+                "rule": site.rule,
+                **_place(site.span),
+                "arch": site.arch,
+                "verdict": site.verdict,
+                "trigger": site.trigger or None,
+            }
             for site in report.sites
         ],
         changes=[

@@ -7,11 +7,15 @@ from sfpu_lint.analysis import probes
 from sfpu_lint.analysis.counterexamples import Counterexamples, Outcome
 from sfpu_lint.analysis.differences import MATERIAL, differ_materially, twin_repairs
 from sfpu_lint.analysis.evaluate import Inputs, Values, select_lanes, spread
+from sfpu_lint.analysis.far_inputs import FarInputs, try_range_on_tiles
 from sfpu_lint.analysis.float_range import RangeFault, find_range_faults
 from sfpu_lint.analysis.probed import ProbedKernel
+from sfpu_lint.analysis.proofs import Points
 from sfpu_lint.analysis.sites.hazard import Hazard
 from sfpu_lint.analysis.twins import Twin
+from sfpu_lint.analysis.wide import Direction
 from sfpu_lint.hardware.lanes import Mask, Words
+from sfpu_lint.ir import Node, Op
 from sfpu_lint.spec.accuracy.budgets import Overrun, find_lost_result, find_overrun
 from sfpu_lint.spec.accuracy.search import Accuracy, search_errors
 from sfpu_lint.spec.mismatches import DefinitionCheck, Mismatch
@@ -105,6 +109,39 @@ class Subject(ProbedKernel):
         inputs = select_lanes(self.probes, lanes)
         outcome = judge(inputs, select_lanes(self.values, lanes))
         return Counterexamples(inputs, outcome, judge) if outcome.fails.any() else None
+
+    @cached_property
+    def _far(self) -> FarInputs:
+        return FarInputs(self, {})
+
+    def find_far_range_fault(self, direction: Direction, suspects: Points) -> str:
+        """Describes an input, however unlikely, whose result is spoilt by an underflow or overflow. May be empty."""
+        if not self.is_determined:
+            return try_range_on_tiles(self, direction)
+        far = FarInputs(self, suspects) if suspects else self._far
+        return self._describe_far(far, far.try_range(direction))
+
+    def find_far_violation(self, hazard: Hazard) -> str:
+        """The same for a hazard that no probe violates. If one does, its rule has seen fit to let that pass."""
+        if not (self.is_determined and self.graph.of(Op.PARAM)):
+            return ""
+        far = self._far
+        lanes = far.try_hazard(hazard)
+        return "" if (lanes & far.has_own_arguments).any() else far.describe(lanes)
+
+    def may_hold(self, predicate: Node) -> bool:
+        """Whether some far-fetched input makes it true."""
+        return bool(self._far.try_condition(predicate).any())
+
+    def _describe_far(self, far: FarInputs, lanes: Mask) -> str:
+        """Leaves out the results that the operation's definition bears out."""
+        reference = self.reference
+        if reference and reference.spec.derived:
+            return ""
+        if reference and (judged := lanes & far.has_own_arguments).any():
+            expected = reference.expected(select_lanes(far.inputs, judged))
+            lanes[judged] = self.differ(far.output[judged], expected)
+        return far.describe(lanes)
 
     def _confirm(self, inputs: Inputs, output: Words, fails: Mask, tolerance: float = MATERIAL) -> Mask:
         """A twin can be wrong too. Where the operation's definition is known, it must fault the kernel as well."""

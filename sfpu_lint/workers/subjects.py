@@ -127,7 +127,8 @@ def make_subjects(entry: EntryPoint, source: Source, options: Options, only: Ker
     distinct: dict[object, Kernel] = {}
     for kernel in [only] if only else sorted(entry.kernels, key=_excuses):
         operation = kernel.configuration.stated_operation or kernel.configuration.operation.partition("<")[0]
-        distinct.setdefault((kernel.behaviour, operation), kernel)
+        others = None if kernel.other_paths is None else tuple(other.behaviour for other in kernel.other_paths)
+        distinct.setdefault((kernel.behaviour, operation, others), kernel)
     kernels = list(distinct.values())
     bindings = [binding_of(source, kernel.configuration, options) for kernel in kernels]
     # An operation defines the first tile only.

@@ -52,7 +52,7 @@ def check_job(job: Job, options: Options, rules: tuple[str, ...]) -> tuple[Repor
         report.findings = [finding for finding in report.findings if finding.span.path in job.focus]
         report.sites = [site for site in report.sites if site.span.path in job.focus]
     report.findings = best_of_each_line(report.findings)
-    report.sites = sorted(set(report.sites), key=attrgetter("span", "rule", "arch", "verdict", "by_example"))
+    report.sites = sorted(set(report.sites), key=attrgetter("span", "rule", "arch", "verdict", "by_example", "trigger"))
     return report, files
 
 

@@ -29,7 +29,8 @@ def random_graph(random, target, operands):
     for op in random.choice(OPERATIONS if target.arch == "blackhole" else OPERATIONS[:-1], random.integers(2, 7)):
         if op is Op.SELECT:
             test = build.node(Op.FCMP, values[random.integers(len(values))], operand(), attr="<")
-            values.append(build.select(test, values[-1], operand()))
+            tested = build.node(Op.FMUL, test.args[0], values[-1]) if random.random() < 0.5 else values[-1]
+            values.append(build.select(test, tested, operand()))
         else:
             others = {Op.ABS: 0, Op.RECIP: 0, Op.FMAD: 2}.get(op, 1)
             values.append(build.node(op, values[-1], *(operand() for _ in range(others))))

@@ -10,6 +10,7 @@ from sfpu_lint.analysis.proofs import Ranges
 from sfpu_lint.analysis.sites.hazard import Hazard, constant
 from sfpu_lint.analysis.twins import Ideal
 from sfpu_lint.hardware.lanes import Lanes, Mask, is_nan, nearest_words, reals
+from sfpu_lint.hardware.ranges import between
 from sfpu_lint.hardware.words import MAGNITUDE, ONE, SIGN, from_float, to_float
 from sfpu_lint.ir import Graph, Node, Op, Span
 from sfpu_lint.ir.attributes import Fused
@@ -37,6 +38,15 @@ class Rounding(NamedTuple):
             return self.node.span
         frames = {(span.path, span.function) for span in (product or self.factors[0].origin).chain()}
         return next((span for span in self.node.origin.chain() if (span.path, span.function) in frames), self.node.span)
+
+    @property
+    def working_sums(self) -> tuple[int, int]:
+        """The first and the last word of the biased sum for which it works."""
+        return _FIRST | self.magic & SIGN, _LAST | self.magic & SIGN
+
+    def always_fails(self, ranges: Ranges) -> Mask:
+        sums = ranges[self.node]
+        return np.asarray(~((sums & between(*self.working_sums)).possible | sums.may_be_nan))
 
 
 def is_magic(word: int | None) -> bool:
@@ -94,7 +104,7 @@ def rounding_hazards(graph: Graph, target: Target) -> Iterator[Hazard]:
 
 def _hazard(graph: Graph, target: Target, rounding: Rounding) -> Hazard:
     node, magic, factors = rounding
-    first, last = _FIRST | magic & SIGN, _LAST | magic & SIGN
+    first, last = rounding.working_sums
 
     def violated(values: Values) -> Mask:
         return np.asarray((values[node] - first > last - first) & ~is_nan(values[node]))

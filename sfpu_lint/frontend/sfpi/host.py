@@ -164,6 +164,7 @@ class SfpiHost:
 
     def steers(self, value: Runtime, role: str) -> None:
         self.tracer.note(value.formula, role)
+        self.tracer.outcomes.setdefault(value.formula, bool(value.value))
         self._turns += 1
         if self._turns > MAX_RUNTIME_TURNS:
             raise UnsupportedError(f"run-time parameters decide more than {MAX_RUNTIME_TURNS:,} branches and turns")

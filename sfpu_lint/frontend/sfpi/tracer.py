@@ -34,6 +34,7 @@ class Tracer:
         self.roles: defaultdict[int, set[str]] = defaultdict(set)
         self.cases: dict[int, set[int]] = {}
         self.uses: set[tuple[str, str]] = set()  # each role with the formula that had it
+        self.outcomes: dict[str, bool] = {}  # of the conditions on parameters, in the order of their first test
         self.stops_at: int | None = None  # an opcode that the machine is known to refuse
         self.pushes: list[int] = []  # for each open `v_block`, how many times it has pushed the flags
 

@@ -123,10 +123,12 @@ def _enclosure(target: Target, a: Range, b: Range, c: Range, shortened: bool) ->
     c_low, c_high = c.reals()
     low, high = least + c_low, most + c_high
     if shortened:
-        low = low - np.nan_to_num(np.abs(least) * 2.0**-24 + np.abs(c_low) * 2.0**-26, posinf=0)
-        high = high + np.nan_to_num(np.abs(most) * 2.0**-24 + np.abs(c_high) * 2.0**-26, posinf=0)
+        # With either term zero, the other is rounded just once.
+        is_sum = ((least != 0) | (most != 0)) & ((c_low != 0) | (c_high != 0))
+        low = low - is_sum * np.nan_to_num(np.abs(least) * 2.0**-24 + np.abs(c_low) * 2.0**-26, posinf=0)
+        high = high + is_sum * np.nan_to_num(np.abs(most) * 2.0**-24 + np.abs(c_high) * 2.0**-26, posinf=0)
     # A product below 2^-125 may count as absent.
-    tiny = 2 * SMALLEST_NORMAL
+    tiny = 0 if a is _ONE else 2 * SMALLEST_NORMAL
     low = np.where((least > 0) & (least < tiny), np.minimum(low, c_low), low)
     high = np.where((most < 0) & (most > -tiny), np.maximum(high, c_high), high)
     # A product from 2^128 may overflow before the addend can bring it back.
@@ -136,7 +138,7 @@ def _enclosure(target: Target, a: Range, b: Range, c: Range, shortened: bool) ->
     high = np.where(np.isnan(high) | (most >= huge), np.inf, high)
 
     # An underflow gives a zero, or is rescued to the smallest normal.
-    minus_zero = (low < 0) | c.present[2] if target.arch != WORMHOLE else np.False_
+    minus_zero = (low < 0) | (c.low[2] < SIGN | HIDDEN_BIT) if target.arch != WORMHOLE else np.False_
     first = np.where(low >= SMALLEST_NORMAL, low, np.where(low < 0, np.minimum(low, -SMALLEST_NORMAL), 0.0))
     last = np.where(high <= -SMALLEST_NORMAL, high, np.where(high > 0, np.maximum(high, SMALLEST_NORMAL), 0.0))
     numbers = between_ranks(np.where((first == 0) & minus_zero, -1, rank_of(first)), rank_of(last))

@@ -96,7 +96,9 @@ def narrowed(op: Op, attr: Any, target: Target, a: Range, b: Range, holds: bool,
         return a & b if relation == "==" else _without(a, *b.unsigned())
     if not isinstance(attr, str):
         if wraps(attr, target):
-            return a & wrapped(*_interval(relation, *b.arc(), reach=SIGN))
+            # A difference that is not negative is below 2^31.
+            is_tight = relation == ">=" and written in ("<", ">=") and not side
+            return a & wrapped(*_interval(relation, *b.arc(), reach=SIGN - is_tight))
         low, high = _interval(relation, *b.signed(), reach=NO_LOW)
         return a & wrapped(np.maximum(low, -SIGN), np.minimum(high, SIGN - 1))
     low, high = b.ranks()

@@ -121,10 +121,13 @@ def _descale_range(attr: tuple[str, str], _: Target, x: Range, amount: Range) ->
 
 def monotone(x: Range, function: Callable[[Words], Words], slack: int = 0, signed: bool = True) -> Range:
     """For a function that never shrinks with the magnitude and keeps the sign, except perhaps a zero's."""
-    low, high = x.at_ends(function)
-    low, high = np.maximum((low & MAGNITUDE) - slack, 0), np.minimum((high & MAGNITUDE) + slack, MAGNITUDE)
+    first, last = x.at_ends(function)
+    low, high = np.maximum((first & MAGNITUDE) - slack, 0), np.minimum((last & MAGNITUDE) + slack, MAGNITUDE)
     signs = SIGNS * signed
-    return union(signs | low, signs | high, x.present) | point(0).only((x.present & (low == 0)).any(axis=0))
+    # A function that gives +0 for one negative word gives no -0.
+    least = np.where((first == 0) & (signs != 0), 1, low)
+    zero = point(0).only((x.present & (low == 0) & ((first == 0) | (slack > 0))).any(axis=0))
+    return union(signs | least, signs | high, x.present & (least <= high)) | zero
 
 
 def _signed(source: Lanes, magnitude: Lanes) -> Lanes:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sfpu_lint.hardware.lanes import Lanes, at_most, leading_zeros, negative, where
-from sfpu_lint.hardware.ranges import SIGNS, WRAP, Ints, Range, between, point, union, wrapped
+from sfpu_lint.hardware.ranges import SIGNS, WRAP, Ints, Range, between, point, segments, union, wrapped
 from sfpu_lint.hardware.registry import exact, on_ranges
-from sfpu_lint.hardware.words import FRACTION, MAGNITUDE, MASK
+from sfpu_lint.hardware.words import FRACTION, MAGNITUDE, MASK, SIGN
 from sfpu_lint.ir import Op
 from sfpu_lint.ir.target import QUASAR, Target
 
@@ -87,7 +87,12 @@ def _xor_range(_: object, __: Target, a: Range, b: Range) -> Range:
         low = np.where(ordered, x.low ^ mask_ones, fixed)
         return union(low, np.where(ordered, x.high ^ mask_ones, fixed | free | mask_free), x.present)
 
-    return toggled(a, b) & toggled(b, a)
+    def by_sign(x: Range, mask: Range) -> Range:
+        halves = (mask.only(sign == SIGNS) for sign in (0, SIGN))
+        first, second = (toggled(x, half).only(half.possible) for half in halves)
+        return first | second
+
+    return by_sign(a, b) & by_sign(b, a)
 
 
 @exact(Op.NOT)
@@ -121,7 +126,9 @@ def _shift_range(arithmetic: bool, _: Target, x: Range, amount: Range) -> Range:
     corners = np.concatenate([ends << nearest, ends << farthest])
     low, high = corners.min(axis=0), corners.max(axis=0)
     spread = high.astype(float) - low >= WRAP
-    return right | wrapped(np.where(spread, 0, low), np.where(spread, MASK, high)).only(most >= 0)
+    left = wrapped(np.where(spread, 0, low), np.where(spread, MASK, high)).only(most >= 0)
+    step = np.int64(1) << nearest  # of which every result is a multiple
+    return right | segments(-(-left.low & -step), left.high & -step)
 
 
 @exact(Op.LZ)

@@ -1,5 +1,7 @@
 """Instructions that move words within a lane: to and from Dst, and between registers."""
 
+import re
+
 from sfpu_lint.errors import UnsupportedError
 from sfpu_lint.hardware.dst import Mode
 from sfpu_lint.hardware.encoding import Instruction
@@ -14,6 +16,8 @@ from sfpu_lint.machine.lane_config import CAPTURES_INDICES
 from sfpu_lint.machine.transfers import element_places, load_row, loading_lanes, store_row
 
 HIGH_HALF, LOW_HALF = 0xFFFF0000, 0x0000FFFF
+_HIGH_OF = re.compile(r"\(0x71\w80000u \+ \(?\(\(unsigned\)(p\d+(?:\[\d+\])?) >> 16\)(?: & 0xffffu\))?\)")
+_LOW_OF = re.compile(r"\(0x71\wa0000u \+ \((p\d+(?:\[\d+\])?) & 0xffffu\)\)")
 _QUASAR_SRCS = 1 << 10
 
 
@@ -71,9 +75,18 @@ def _with_half(build: Builder, old: Node, half: Node, kept: int) -> Node:
         old = old.args[1]
     if {old.op, half.op} <= {Op.CONST, Op.PARAM}:
         names = [node.parameter.formula if node.op is Op.PARAM else str(node.word) for node in (old, half)]
-        formula = f"halves({', '.join(names)})" if Op.PARAM in (old.op, half.op) else None
+        formula = _join_halves(*names) if Op.PARAM in (old.op, half.op) else None
         return build.scalar(old.word & kept | half.word, formula)
     return build.node(Op.OR, build.node(Op.AND, old, build.const(kept)), half)
+
+
+def _join_halves(old: str, new: str) -> str:
+    """Both halves of one parameter are that parameter. `new` is the formula of an SFPLOADI's whole word."""
+    last = old.rpartition(", ")[2].removesuffix(")") if old.startswith("halves(") else old
+    for high, low in ((last, new), (new, last)):
+        if (upper := _HIGH_OF.fullmatch(high)) and (lower := _LOW_OF.fullmatch(low)) and upper[1] == lower[1]:
+            return upper[1]
+    return f"halves({old}, {new})"
 
 
 @handles("SFPMOV")
