@@ -56,6 +56,11 @@ _CLASS_HEAD = re.compile(rb"\b(?:struct|class)\s+(\w+)\s*(?:<[^(){}]*>\s*)?(?:fi
 _METHOD_HEAD = re.compile(rb"\b(\w+)\s*<[^(){}<>]*>\s*::\s*\w+\s*\([^()]*\)\s*(?:const\s*)?$")
 _ANNOUNCED = re.compile(rb"\b(?:struct|class)\s+\w+\s*;|\bvoid\s+\w+\s*\(")
 _MACRO_USE = re.compile(rb"\b[A-Z][A-Z\d_]+\b(?:\s*\(.*\))?", re.DOTALL)
+_CONSTANT_OR_TYPE = re.compile(
+    rb"(?:\A|(?<=[;{}>]))\s*(?:(?:static|inline)\s+)*(?:const(?:expr)?|enum|using|struct|class)\b"
+    rb"[^;=(){}]*?\b(\w+)\s*(?:[=[{]|:(?!:)\s)"
+)
+_NO_NUMBER = re.compile(rb"\b(?:void|vFloat|vU?Int)\s+$")
 _LASTING_DIRECTIVE = re.compile(rb"#\s*(?:define|undef|include)")
 _CONDITIONAL_DIRECTIVE = re.compile(rb"#\s*(if|el|endif)")
 
@@ -88,6 +93,7 @@ def exists(path: str, overlay: Mapping[str, bytes]) -> bool:
     return overlay[path] != ABSENT if path in overlay else os.path.isfile(path)  # noqa: PTH113  # hot
 
 
+@lru_cache(maxsize=128)
 def code_of(content: bytes) -> bytes:
     """Blanks comments and strings. Offsets do not change."""
     return COMMENT_OR_STRING.sub(lambda match: blank(match[0]), with_line_feeds(content))
@@ -327,6 +333,21 @@ def edited_functions(old: bytes, new: bytes) -> set[str] | None:
     if old_frame != new_frame or len(old_bodies) != len(new_bodies):
         return None
     return {name for (name, before), (_, after) in zip(old_bodies, new_bodies, strict=True) if before != after}
+
+
+def defined_names(content: bytes) -> set[str]:
+    """The functions, macros, constants and types that it offers to other files."""
+    code = code_of(content)
+    frame = without_directives(remove_bodies(code, bodies(code)))
+    declared = map(bytes.decode, _CONSTANT_OR_TYPE.findall(frame))
+    return {*(body.name for body in bodies(code)), *(name for name, _ in macros(code)), *declared}
+
+
+def may_run_in_compiler(code: bytes, name: str) -> bool:
+    """Whether a function of this name may give a constant or a type. One that plainly returns no number does not."""
+    offsets = (body.name_offset for body in bodies(code) if body.name == name)
+    heads = (code[max(code.rfind(end, 0, offset) for end in b";}") + 1 : offset] for offset in offsets)
+    return any(b"constexpr" in head or b"consteval" in head or not _NO_NUMBER.search(head) for head in heads)
 
 
 def _find_name(code: bytes, start: int, end: int) -> tuple[re.Match[bytes], bool] | None:

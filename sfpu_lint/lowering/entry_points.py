@@ -36,6 +36,7 @@ class EntryPoint:
     unused_calls: list[Kernel] = field(default_factory=list)
     unused_lines: set[int] = field(default_factory=set)
     refused: list[Trace] = field(default_factory=list)  # those of the failures that the machine would not run
+    files_met: set[str] | None = None  # of a compute program: no function body in any other file played a part
 
     def share_samples(self) -> None:
         """What one configuration leaves untried limits what can be said of them all."""

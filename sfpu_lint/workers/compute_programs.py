@@ -42,13 +42,15 @@ def list_program_archs(job: Job, options: Options) -> list[str]:
 def lower_variants(job: Job, arch: str, options: Options) -> tuple[Source, Unit]:
     """The unit has one entry point, which holds the kernels of all the variants."""
     variants = _list_variants(job.path, options)
-    entry, files = EntryPoint(_find_span(job.path, options)), dict[str, None]()
+    entry, files, met = EntryPoint(_find_span(job.path, options)), dict[str, None](), set[str]()
     for variant in variants or [ProgramVariant(job.path)]:
         builds, found = _lower(job, arch, options, variant, varies_macros=not variants, varies_arguments=True)
         entry.kernels += found.kernels
         entry.failures += found.failures
         entry.refused += found.refused
         files |= builds.files
+        met |= builds.files_met
+    entry.files_met = met
     entry.share_samples()
     return builds.source, Unit([entry], [], list(files))
 

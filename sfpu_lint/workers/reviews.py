@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -70,13 +71,14 @@ def review_jobs(
 ) -> tuple[Review, list[str]]:
     review, files, edits_in = Review(), list[str](), cache(partial(_list_edits, before, after))
     with heavy_work():
-        former = _lower(old, before, Report(), files)
+        current, paired = _lower(new, after, review.report, files), []
+        is_untouched = old == new and current and all(_is_untouched(now, before) for now in current)
+        former = current if is_untouched and not review.report.problems else _lower(old, before, Report(), files)
         review.former = [summarise_entry(version.entry, version.arch) for version in former if not version.job.focus]
         if not new:
             # Run alone, the old side must show whether it was the one that failed beside the new.
             for version in former:
                 version.as_copy()
-        current, paired = _lower(new, after, review.report, files), []
         for was, now in _pair_up(former, current):
             paired.append(was)
             review.extend(_review_entry(was, now, edits_in, rules))
@@ -85,6 +87,18 @@ def review_jobs(
         if not any(problem.path == was.job.path for was in gone for problem in review.report.problems):
             review.report.changes += [describe_removal(was.as_copy()) for was in gone if was.entry.kernels]
     return review, files
+
+
+def _is_untouched(now: Version, before: Options) -> bool:
+    """Whether it is a compute program that never came to the edited functions, and so ran the same before."""
+    met, edited = now.entry.files_met, now.options.edited.get(now.job.path)
+    if met is None or edited is None:
+        return False
+    changed = {path: content for path, content in before.overlay.items() if content != now.options.overlay.get(path)}
+    if any(scan.may_run_in_compiler(scan.code_of(content), name) for content in changed.values() for name in edited):
+        return False
+    # clang may spell a path in another way.
+    return set(map(os.path.realpath, met)).isdisjoint(map(os.path.realpath, changed))
 
 
 def _review_entry(was: Version | None, now: Version, edits_in: EditsIn, rules: Sequence[str]) -> Review:

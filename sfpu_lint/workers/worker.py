@@ -5,8 +5,10 @@ import gc
 import importlib
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -18,6 +20,7 @@ from typing import Any, NamedTuple
 
 from sfpu_lint.engine.findings import Problem
 from sfpu_lint.errors import SfpuLintError
+from sfpu_lint.frontend import scratch
 
 MAX_MEMORY = 4 << 30
 _RETIREMENT_MEMORY = 700 << 20  # a worker that has grown past this is replaced after its task
@@ -34,7 +37,10 @@ class Outcome(NamedTuple):
 class Worker:
     def __init__(self) -> None:
         self.connection, theirs = _CONTEXT.Pipe()
-        self._process = _CONTEXT.Process(target=_serve, args=(theirs,), daemon=True)
+        self._scratch: str | None = None
+        with suppress(OSError):  # It only saves time.
+            self._scratch = tempfile.mkdtemp(prefix="sfpu-lint-")
+        self._process = _CONTEXT.Process(target=_serve, args=(theirs, self._scratch), daemon=True)
         self._path, self._timeout, self.deadline = "", 0.0, 0.0
         _hold_interrupts(True)  # until the child ignores them
         try:
@@ -73,19 +79,27 @@ class Worker:
         self._process.kill()
         self._process.join()
         self.connection.close()
+        _remove_scratch(self._scratch)
 
 
 def _report_lost(path: str, cause: str) -> Outcome:
     return Outcome(Problem(path, f"{path}: not checked: {cause}", blocking=True), None)
 
 
-def _serve(connection: Connection) -> None:
+def _remove_scratch(folder: str | None) -> None:
+    if folder:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _serve(connection: Connection, folder: str | None) -> None:
+    scratch.folder = folder
     _isolate()
     _keep_freed_memory()
     while True:
         try:
             path, function, arguments = connection.recv()
         except EOFError:
+            _remove_scratch(folder)
             return
         module, _, name = function.partition(":")
         try:
@@ -147,6 +161,7 @@ def _keep_freed_memory() -> None:
 def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
+        _remove_scratch(scratch.folder)
         os._exit(1)
 
 

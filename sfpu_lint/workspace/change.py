@@ -101,19 +101,25 @@ class Change:
             names |= functions
         return names
 
-    def _find_bystanders(self, reached: set[str], includers: Includers) -> set[str]:
-        """The unedited compute programs that lead to no edited function."""
-        contents = ((path, _read(path, {})) for path in reached - self._old.keys())
+    def _choose_programs(self, sources: list[str], reached: set[str], includers: Includers) -> set[str]:
+        """`reached`, with just the compute programs that may run changed code. Their includes say little about that."""
+        kernels = set(filter(is_vendor_kernel, reached))  # Any program may call these through the compute API.
+        contents = ((path, _read(path, {})) for path in (sources if kernels else reached) if path not in self._old)
         programs = {path: content for path, content in contents if files.is_program(path, content)}
-        if not programs or (edited := self._list_edited_functions()) is None:
-            return set()
+        if not programs:
+            return reached
         # The old bodies of the edited functions add no way to reach them.
-        callers, options = Callers(edited, includers.list_headers()), self.after.options
+        if (names := self._list_edited_functions()) is None:
+            sides = (_read(path, overlay) for path in kernels for overlay in (self._old, {}))
+            names = {name for content in sides for name in scan.defined_names(content)}
+        else:
+            reached = reached - programs.keys() | includers.reach(includers.unresolved if names else ()) & reached
+        callers, options = Callers(names, includers.list_headers()), self.after.options
         defines = [*options.defines, *(define for variant in options.programs for define in variant.defines)]
-        if callers.are_in("\n".join(defines).encode()):
-            return set()
-        certain = includers.reach(callers.files | includers.unresolved) if edited else set()
-        return {path for path, content in programs.items() if path not in certain and not callers.are_in(content)}
+        certain = includers.reach(callers.files)
+        if callers.are_in("\n".join(defines).encode()) or any(is_firmware(p) or is_vendor_kernel(p) for p in certain):
+            return reached | programs.keys()
+        return reached | {path for path, content in programs.items() if path in certain or callers.are_in(content)}
 
     def _compare(self, paths: set[str]) -> set[str]:
         """Compares these files with the commit. Returns all the files that are known to differ so far."""
@@ -136,7 +142,7 @@ class Change:
         is_whole = self._is_reconfigured or any(map(is_firmware, shared))
         # This also finds the old contents of what those macros name, so it is needed for affected files too.
         affected |= self._ask_clang(sorted(doubtful), workers)
-        return set(sources) if is_whole else affected - self._find_bystanders(affected, includers)
+        return set(sources) if is_whole else self._choose_programs(sources, affected, includers)
 
     def _list_deleted(self, paths: Sequence[str], affected: Sequence[str]) -> list[str]:
         """The deleted sources under `paths`, and those elsewhere whose functions have turned up under them."""
@@ -194,17 +200,16 @@ def _list_functions(path: str, overlay: Mapping[str, bytes]) -> set[str]:
 
 
 def _find_borrowers(changed: set[str], sources: list[str], old: Mapping[str, bytes]) -> set[str]:
-    """The vendor's kernels that use a changed header's functions or macros, since many do so without including it."""
+    """The vendor's kernels that use what a changed header defines, since many do so without including it."""
     borrowers = set()
     for header in filter(is_vendor_kernel, changed):
         was, now = _read(header, old), _read(header, {})
         names = scan.edited_functions(was, now)
         if names is None:
-            macros = {name for name, _ in scan.macros(scan.code_of(was + now))}
-            names = _list_functions(header, old) | _list_functions(header, {}) | macros
+            names = scan.defined_names(was) | scan.defined_names(now)
         for path in filter(is_vendor_kernel, sources):
             content = _read(path, {}) if arch_of(Path(path)) == arch_of(Path(header)) else b""
             if any(name.encode() in content for name in names):
                 used = names & scan.words(scan.code_of(content))
-                borrowers |= {path} if used - _list_functions(path, {}) else set()
+                borrowers |= {path} if used - scan.defined_names(content) else set()
     return borrowers

@@ -87,3 +87,28 @@ def test_what_is_not_source_is_refused_by_name(tmp_path, content, cause):
 def test_which_functions_an_edit_changes(old, new, edited):
     code = '#define M (x)\nconst int N = 2;\nint f(int x) { return x - -1; }\nvoid g() { say("a b"); }\n'
     assert scan.edited_functions(code.encode(), code.replace(old, new).encode()) == edited
+
+
+@pytest.mark.parametrize(
+    ("head", "may_run"),
+    [
+        ("template <int N> inline void", False),
+        ("sfpi_inline sfpi::vFloat", False),
+        ("constexpr void", True),
+        ("MAYBE_CONSTANT int", True),
+        ("inline auto", True),
+    ],
+)
+def test_which_functions_the_compiler_may_run(head, may_run):
+    code = f"constexpr int other() {{ return 1; }}\n{head} f() {{}}\n"
+    assert scan.may_run_in_compiler(code.encode(), "f") == may_run
+
+
+def test_the_names_that_a_header_offers():
+    code = b"""#define SCALE 2
+    namespace k {
+    constexpr std::array<float, 2> TABLE = {1, 2};
+    enum class Mode : int { FAST };
+    template <int ROWS = 8> inline void grow(const int tile = 0) { constexpr int local = 1; }
+    }"""
+    assert scan.defined_names(code) == {"SCALE", "TABLE", "Mode", "grow"}

@@ -71,7 +71,8 @@ def is_running(pid):
 
 @posix_only
 @pytest.mark.parametrize(("send", "number", "status"), [("killpg", "SIGINT", 130), ("kill", "SIGKILL", -9)])
-def test_an_interruption_leaves_no_process_and_no_file(stuck, send, number, status):
+def test_an_interruption_leaves_no_process_and_no_file(stuck, monkeypatch, send, number, status):
+    monkeypatch.setenv("TMPDIR", str(stuck))
     command = [sys.executable, "-m", "sfpu_lint", ".", "--no-cache", "-o", "report.txt", "--write-baseline", "b.json"]
 
     def as_in_a_terminal():

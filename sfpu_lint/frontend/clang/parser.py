@@ -36,8 +36,6 @@ _BUILD_MACROS = ("COMPILE_FOR_TRISC=1", "TRISC_MATH", "UCK_CHLKC_MATH", "TENSIX_
 _GCC_ONLY = re.compile(rb"(?<=\])\s*__attribute__\s*\(\(\w+\)\)(?=\s*\()|\[\[maybe_unused\]\]")
 # clang rejects `#pragma GCC unroll 0` but keeps the loop.
 _HARMLESS = re.compile(r"invalid value '0'; must be positive|invalid (in|out)put constraint|unknown register name")
-# Each reparse of a unit makes libclang's later ones slower. After this many, compiling the prelude again pays.
-_MAX_REPARSES = 70
 _DECLARED = re.compile(rb"void (\w+)\(\);")
 _MISSING = re.compile(r"'(.*)' file not found")
 _UNDECLARED = re.compile(r"use of undeclared identifier '(\w+)'")
@@ -72,6 +70,7 @@ class Parsed:
         self.errors: list[Diagnostic] = []  # outside the firmware, and not the fault of a generated call
         self.rejected: dict[int, Diagnostic] = {}  # by line of the driver
         self.fatal: Diagnostic | None = None
+        self.faulty_files = {part.position.path for error in errors for part in (error, *error.notes)}
         self._damaged: dict[str, list[tuple[int, Diagnostic]]] = {}
         self._invalid_names: dict[str, Diagnostic] = {}
         for error in errors:
@@ -206,7 +205,7 @@ class Parser:
         lines = list(lines)
         source = os.fsencode("\n".join([self._prelude, *lines, ""]))
         self._start(overlay)
-        if self._unit and self._unit.reparses >= _MAX_REPARSES:
+        if self._unit and self._unit.has_slowed:
             self._unit.close()
             self._unit = None
             self._start(overlay)

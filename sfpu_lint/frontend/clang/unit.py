@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from ctypes import (
@@ -19,9 +20,11 @@ from ctypes import (
     py_object,
     sizeof,
 )
+from functools import cache
 from typing import NamedTuple
 
 from sfpu_lint.errors import SfpuLintError
+from sfpu_lint.frontend import scratch
 from sfpu_lint.frontend.clang.cursor import Cursor, Position, file_name, position, unit_cursor
 from sfpu_lint.frontend.clang.native import Location, String, bind, text
 from sfpu_lint.frontend.clang.virtual_files import VirtualFiles
@@ -32,6 +35,9 @@ _SKIP_BODIES = 0x40
 # Without this a missing include is fatal: later templates are not instantiated and later errors not reported.
 _KEEP_GOING = 0x200
 _PREAMBLE = 0x04 | 0x100
+_PREAMBLES_IN_MEMORY = 4
+# With a preamble in memory, each reparse makes the later ones slower. After this many, compiling it again pays.
+_MAX_REPARSES = 70
 
 
 class Diagnostic(NamedTuple):
@@ -68,7 +74,7 @@ class TranslationUnit:
         detached: Mapping[str, bytes] | None = None,
     ) -> None:
         self.path = path
-        self.reparses = 0
+        self._reparses_left = math.inf if scratch.folder else _MAX_REPARSES
         self._handle = c_void_p()
         options = _KEEP_GOING | (_PREAMBLE if preamble else 0) | (_SKIP_BODIES if skip_bodies else 0)
         self._files = VirtualFiles(detached or {})
@@ -76,16 +82,22 @@ class TranslationUnit:
             *map(os.fsencode, (*arguments, *self._files.flags))
         )
         unsaved = _unsaved(overlay)
-        if _parse(_index, os.fsencode(path), argv, len(argv), unsaved, len(unsaved), options, self._handle):
+        index = _open_index(scratch.folder)
+        if _parse(index, os.fsencode(path), argv, len(argv), unsaved, len(unsaved), options, self._handle):
             self._files.close()
             raise SfpuLintError(f"{path}: libclang could not parse this file")
 
     def reparse(self, overlay: Mapping[str, bytes]) -> None:
         """Invalidates every cursor of this unit."""
-        unsaved, self.reparses = _unsaved(overlay), self.reparses + 1
+        unsaved = _unsaved(overlay)
+        self._reparses_left -= 1
         if _reparse(self._handle, len(unsaved), unsaved, 0):
             self.close()
             raise SfpuLintError(f"{self.path}: libclang could not parse this file")
+
+    @property
+    def has_slowed(self) -> bool:
+        return self._reparses_left <= 0
 
     def close(self) -> None:
         _dispose_unit(self._handle)
@@ -150,8 +162,14 @@ class _IndexOptions(Structure):
     _fields_ = (("size", c_uint), ("priorities", c_char * 2), ("flags", c_ushort), ("paths", c_char_p * 2))
 
 
-# Preambles stay in memory, so that a killed process leaves no file behind.
-_index = bind("createIndexWithOptions", c_void_p, POINTER(_IndexOptions))(_IndexOptions(sizeof(_IndexOptions), b"", 4))
+@cache
+def _open_index(folder: str | None) -> int:
+    """Preambles are quicker in files. Without a folder for those, they stay in memory."""
+    flags, paths = (0, (os.fsencode(folder),)) if folder else (_PREAMBLES_IN_MEMORY, ())
+    return int(_create_index(_IndexOptions(sizeof(_IndexOptions), b"", flags, paths)))
+
+
+_create_index = bind("createIndexWithOptions", c_void_p, POINTER(_IndexOptions))
 _file = bind("getFile", c_void_p, c_void_p, c_char_p)
 _location_at = bind("getLocationForOffset", Location, c_void_p, c_void_p, c_uint)
 _location_on = bind("getLocation", Location, c_void_p, c_void_p, c_uint, c_uint)

@@ -10,7 +10,9 @@ constexpr bool DST_ACCUM_MODE = true;
 #ifndef DST_SYNC_MODE
 #define DST_SYNC_MODE DstSync::SyncHalf
 #endif
+#ifdef ARCH_QUASAR  // The other architectures' llk_defs.h has it.
 constexpr bool UnpackToDestEn = false;
+#endif
 #define ALWI inline __attribute__((always_inline))
 #ifndef NAMESPACE
 #define NAMESPACE chlkc_math

@@ -70,6 +70,7 @@ class Builds:
         vendor = (str(tree.llk), str(tree.metal or tree.llk)) if tree else ()
         others = {name: text for name, text in reached.items() if not (name.startswith(vendor) or is_ours(name))}
         self.contents = {path: scan.read(path, overlay), **others}
+        self.files_met = set(self.contents)  # and those with an error, or with a function that a run came to
         self.arguments = HostArguments(self.contents)
         self._included: dict[tuple[str, ...], list[str]] = {}
         self._key: object = None
@@ -145,13 +146,15 @@ class Builds:
             self._key = key
         if isinstance(self._main, UnsupportedError):
             raise self._main
-        return self._host.trace_main(self._main, values)
+        return self._run(self._host, self._main, values)
 
     def parse_beside(self, header: str, line: str, wanted: str) -> Parsed:
         """Compiles a line that uses a header of the compute API, with the macros of the last build."""
         self._key = None
         lines = [*self._head, include_line(header), line]
-        return parser_for(self.source.environment).parse(lines, self.overlay, [wanted])
+        parsed = parser_for(self.source.environment).parse(lines, self.overlay, [wanted])
+        self.files_met |= parsed.faulty_files
+        return parsed
 
     def trace_line(self, parsed: Parsed) -> ProgramTrace | None:
         """Of the function that `parse_beside` was given. None if it does not compile."""
@@ -159,7 +162,12 @@ class Builds:
         if line in parsed.rejected:
             return None
         host = ProgramHost(self.source.environment, parsed, self.arguments, ())
-        return host.trace_main(parsed.unit.cursor_on(DRIVER, line), {})
+        return self._run(host, parsed.unit.cursor_on(DRIVER, line), {})
+
+    def _run(self, host: ProgramHost, main: Cursor, values: Mapping[str, int]) -> ProgramTrace:
+        trace = host.trace_main(main, values)
+        self.files_met.update(function.path for function in host.program.functions.values())
+        return trace
 
     def _build(self, macros: tuple[str, ...], arguments: tuple[str, ...]) -> None:
         parser = parser_for(self._environment)
@@ -176,6 +184,7 @@ class Builds:
         parsed, self._head = self.source.parsed, list(map(define_line, macros))
         self._included[macros], self._arguments_set = parsed.files, arguments
         self.files |= dict.fromkeys(path for path in parsed.files if path != DRIVER and not is_ours(path))
+        self.files_met |= parsed.faulty_files
         self._host = ProgramHost(environment, parsed, self.arguments, self.given)
         self._main = self._find_main(parsed)
 

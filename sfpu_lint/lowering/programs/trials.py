@@ -129,6 +129,7 @@ class Trials:
         self.builds, self.stand_ins, self._main = builds, stand_ins, main
         self._done: dict[object, Trial] = {}
         self._settled: dict[tuple[str, ...], Trial] = {}  # of the settings that the host may choose
+        self._fails_at_any_width: set[str] = set()  # the assertions that a 16-bit Dst did not help
 
     def run(self, macros: tuple[str, ...], values: Mapping[str, int], trace: ProgramTrace | None = None) -> Trial:
         key, builds = (macros, frozenset(values.items())), self.builds
@@ -153,9 +154,12 @@ class Trials:
             raise
         except UnsupportedError as error:
             # A program may assert that its tiles fit in Dst.
-            if self.builds.read_layout(macros).is_32bit is None and "assertion" in str(error):
-                with suppress(UnsupportedError):
+            may_not_fit = "assertion" in str(error) and str(error) not in self._fails_at_any_width
+            if may_not_fit and self.builds.read_layout(macros).is_32bit is None:
+                try:
                     return self._search((*macros, f"{WIDTH}=0"), fixed)
+                except UnsupportedError as again:
+                    self._fails_at_any_width |= {str(error)} & {str(again)}
             raise self._explain(error) from None
 
     def settle_choices(

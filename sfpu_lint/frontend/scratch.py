@@ -1,0 +1,3 @@
+"""Where this process may leave temporary files, because another removes them even if this one is killed."""
+
+folder: str | None = None
