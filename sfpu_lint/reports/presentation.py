@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from sfpu_lint.engine.findings import Finding, Problem, Report
+from sfpu_lint.engine.findings import Entry, Finding, Problem, Report
 from sfpu_lint.reports.wording import word_finding
 
 Data = TypeVar("Data")
@@ -32,6 +32,8 @@ def shorten_paths(data: Data) -> Data:
             return value.removeprefix(prefix)
         if isinstance(value, Finding):
             value = msgspec.structs.replace(value, message=value.message.replace(prefix, ""))
+        if isinstance(value, Entry) and value.reason:
+            value = msgspec.structs.replace(value, reason=value.reason.replace(prefix, ""))
         if isinstance(value, Problem):
             return msgspec.structs.replace(value, path=shorten(value.path), message=value.message.replace(prefix, ""))
         if isinstance(value, msgspec.Struct):

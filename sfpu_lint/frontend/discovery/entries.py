@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from sfpu_lint.frontend.clang import Kind
 from sfpu_lint.frontend.clang.parser import Environment, Parsed
+from sfpu_lint.frontend.compute.mains import MAINS
 from sfpu_lint.frontend.compute.recorder import SFPU_CODE, Recorder
 from sfpu_lint.frontend.compute.survey import nearest_init
-from sfpu_lint.frontend.discovery.outline import PROGRAM_MAINS, Outline
+from sfpu_lint.frontend.discovery.outline import Outline
 from sfpu_lint.frontend.discovery.templates import (
     APPROXIMATE,
     WIDE_DST,
@@ -40,7 +41,7 @@ def uncallable(outline: Outline, names: Collection[str]) -> Iterator[tuple[str, 
 
 def program_configurations(environment: Environment, parsed: Parsed, outline: Outline) -> Iterator[Configuration]:
     """What a whole kernel program does: each SFPU function of its own, after the inits that it ran before."""
-    for main in (cursor for cursor in outline.cursors if cursor.spelling in PROGRAM_MAINS):
+    for main in (cursor for cursor in outline.cursors if cursor.spelling in MAINS):
         if SFPU_CODE.search(main.text):
             yield Configuration(Call(main.qualified_name, outline.path), pairing="guess")
             continue

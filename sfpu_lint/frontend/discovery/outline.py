@@ -8,12 +8,12 @@ from typing import NamedTuple
 from sfpu_lint.frontend import scan
 from sfpu_lint.frontend.clang import Cursor, Kind
 from sfpu_lint.frontend.clang.parser import DRIVER, Parsed
+from sfpu_lint.frontend.compute.mains import MAINS
 from sfpu_lint.frontend.compute.recorder import SFPU_CODE
 from sfpu_lint.frontend.sfpi.headers import is_ours
 from sfpu_lint.frontend.tree import is_vendor_kernel
 from sfpu_lint.ir import Span
 
-PROGRAM_MAINS = ("kernel_main", "math_main")
 _DST = re.compile(rb"\b(?:dst_reg|TTI?_SFP(?:LOAD|STORE|LOADMACRO)|__builtin_rvtt_sfp(?:load|store))\b")
 _MARKED_MAIN = re.compile(rb"\bTT_KERNEL\s+void\s+(\w+)")
 _ONLY_ASSERTIONS = re.compile(rb"\{\s*(?:static_assert\b[^;]*;\s*)+\}")
@@ -47,7 +47,7 @@ class Outline:
         self._using_dst = {definition.name for definition in self.dst_users}
         # The build generates a main for a TT_KERNEL. Treat it as a main, so that what it calls stays an entry point.
         marked = {name.decode() for name in _MARKED_MAIN.findall(self.code)} - self._using_dst
-        self.mains = {*PROGRAM_MAINS, *marked}
+        self.mains = {*MAINS, *marked}
         self.mentions: dict[str, set[str]] = {}
         self._recording: set[str] = set()
         working = set()
