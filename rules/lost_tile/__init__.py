@@ -1,4 +1,4 @@
-"""A compute program overwrites a tile of Dst whose value it has not used yet.
+"""A compute program overwrites a tile of Dst whose value it has not used yet, or never uses a tile that it computed.
 
 The usual cause is an operation that keeps an intermediate value in the next tile, where the next input is waiting.
 
@@ -15,7 +15,7 @@ Good:
     copy_dest_values(0, 1);
 
 A value that reaches a packed result by another way, a constant, and a tile that is filled with a constant on purpose
-are not reported. A value that is only overwritten unread gets a warning, since the program may not need it.
+are not reported. A value that is only overwritten or left unread gets a warning, since the program may not need it.
 """
 
 from collections.abc import Iterator
@@ -32,8 +32,13 @@ def check_trace(subject: TraceSubject) -> Iterator[Evidence]:
             related.append(Related(subject.find_own_line(fault.needed_at), "the tile is read here"))
         yield Evidence(
             subject.find_own_line(fault.origin),
-            facts={"tile": fault.tile, "is_scratch": bool(fault.needed_at)},
+            facts={"tile": fault.tile, "is_scratch": bool(fault.needed_at), "packed": []},
             caveats=() if fault.needed_at else (_MAY_BE_UNNEEDED,),
             related=tuple(related),
             spoils_results=True,
+        )
+    for unused in subject.list_program_faults(program.UnusedResult):
+        facts = {"tile": unused.tile, "packed": list(unused.packed)}
+        yield Evidence(
+            subject.find_own_line(unused.origin), facts=facts, caveats=(_MAY_BE_UNNEEDED,), spoils_results=True
         )

@@ -16,7 +16,7 @@ from sfpu_lint.analysis.probed import ProbedKernel
 from sfpu_lint.analysis.probes import draw_values, keep_representable, tame_lanes
 from sfpu_lint.analysis.proofs import Axis, Points
 from sfpu_lint.analysis.sites.hazard import Hazard
-from sfpu_lint.analysis.wide import Direction, evaluate_wide, widen
+from sfpu_lint.analysis.wide import Direction, widen
 from sfpu_lint.hardware.dst import format_of
 from sfpu_lint.hardware.formats import FLOATS, show
 from sfpu_lint.hardware.lanes import Mask, Words, is_finite, reals, words
@@ -99,9 +99,7 @@ class FarInputs:
     def try_range(self, direction: Direction) -> Mask:
         """The lanes whose result is spoilt by leaving the float range in this direction."""
         probed, kernel = self._probed, self._kernel
-        wide = evaluate_wide(
-            probed.graph, probed.target, self.inputs, across_dst=bool(kernel.program), known=self._known, way=direction
-        )
+        wide = probed.run_wide(self.inputs, known=self._known, way=direction)
         lanes = _is_spoilt(self.output, wide.output, kernel.output_format) & probed.is_tame(self.inputs)
         # Where the range reduction has already gone wrong, that takes the blame.
         for hazard in probed.rounding_hazards if lanes.any() else ():

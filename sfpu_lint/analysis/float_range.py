@@ -10,13 +10,13 @@ from sfpu_lint.analysis.counterexamples import Counterexamples, Outcome
 from sfpu_lint.analysis.differences import twin_repairs
 from sfpu_lint.analysis.evaluate import Inputs, evaluate, select_lanes
 from sfpu_lint.analysis.probed import ProbedKernel
-from sfpu_lint.analysis.wide import Direction, evaluate_wide
+from sfpu_lint.analysis.wide import Direction
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite, reals
 from sfpu_lint.hardware.words import BIAS
 from sfpu_lint.ir import Node, Op
 from sfpu_lint.ir.graph import cone
-from sfpu_lint.ir.ops import FLOAT_ARITHMETIC
+from sfpu_lint.ir.ops import FLOAT_ARITHMETIC, PLAIN_ARITHMETIC
 
 # Given inputs, the kernel's results and the lanes that seem to fail, keeps those that really do.
 Confirm: TypeAlias = Callable[[Inputs, Words, Mask], Mask]
@@ -30,9 +30,9 @@ _SMALL_EXPONENT = 28
 FLUSH_NOISE = 2.0**-123
 # A believable result is at most so many binades above the largest input, or else below 2^64.
 _MAX_GROWTH, _BELIEVABLE_EXPONENT = 8, BIAS + 64
+_EVERYDAY_BINADES = 20
 _LAST_BINADES = BIAS + 126
 _SLIGHT, _TINY_RESULT, _LEAST_RESULT = 0.03, 1e-30, 2.0**-120
-_PLAIN = FLOAT_ARITHMETIC | {Op.INPUT, Op.CONST, Op.PARAM, Op.LOAD, Op.STORE, Op.NEG, Op.ABS}
 _SATURATES_FROM = {"sm8": 7, "u8": 8, "sm16": 15, "u16": 16}  # powers of two
 
 
@@ -69,10 +69,11 @@ def find_range_faults(probed: ProbedKernel, confirm: Confirm) -> Iterator[RangeF
     if not probed.is_determined or format not in FLOATS or not (lanes := _probes_near_edge(probed)).any():
         return
     inputs, output = select_lanes(probed.probes, lanes), probed.output[lanes]
-    unbounded = evaluate_wide(graph, probed.target, inputs, across_dst=bool(probed.kernel.program))
+    unbounded = probed.run_wide(inputs)
     unexplained = twin_repairs(output, unbounded.output, format) & _is_believable(unbounded.output, inputs)
     suspects = 0
-    for node, escape in unbounded.escapes.items():
+    # A call whose true result is out of range takes the blame from the operations inside it.
+    for node, escape in sorted(unbounded.escapes.items(), key=lambda pair: pair[0] not in probed.meanings):
         directions: dict[Direction, Mask] = {"under": escape.under, "over": escape.over}
         for direction, escaping in directions.items():
             candidates = unexplained & escaping
@@ -89,7 +90,7 @@ def find_range_faults(probed: ProbedKernel, confirm: Confirm) -> Iterator[RangeF
                 unexplained[np.flatnonzero(candidates)[fails]] = False
                 found = Counterexamples(tried, Outcome(actual, alone, fails), judge)
                 huge = direction == "under" and _needs_huge_value(probed, node, found)
-                yield RangeFault(node, direction, found, huge, all(part.op in _PLAIN for part in graph))
+                yield RangeFault(node, direction, found, huge, all(part.op in PLAIN_ARITHMETIC for part in graph))
 
 
 def _probes_near_edge(probed: ProbedKernel) -> Mask:
@@ -102,7 +103,7 @@ def _probes_near_edge(probed: ProbedKernel) -> Mask:
         lanes &= ~probed.violations(hazard)
     chosen = np.flatnonzero(lanes)
     near_edge = np.zeros(len(chosen), bool)
-    for node in probed.graph.of(*FLOAT_ARITHMETIC, Op.RECIP):
+    for node in (*probed.graph.of(*FLOAT_ARITHMETIC, Op.RECIP), *probed.meanings):
         if len(value := probed.values[node]) > 1:
             seen = probed.seen[node]
             extreme = exponent(value[chosen]) - _SMALL_EXPONENT >= 255 - _SMALL_EXPONENT
@@ -113,10 +114,25 @@ def _probes_near_edge(probed: ProbedKernel) -> Mask:
 
 def _judge(probed: ProbedKernel, confirm: Confirm, node: Node, inputs: Inputs) -> Outcome:
     actual = probed.run(inputs)
-    widened = evaluate_wide(probed.graph, probed.target, inputs, (node,), bool(probed.kernel.program)).output
+    widened = probed.run_wide(inputs, only=_list_repeats(probed, node)).output
     fails = twin_repairs(actual, widened, probed.kernel.output_format) & probed.is_tame(inputs)
     fails &= _is_believable(widened, inputs) & ~_is_flush_noise(actual, widened, inputs)
+    if node in probed.meanings:
+        fails &= _is_moderate(widened, inputs)
     return Outcome(actual, widened, confirm(inputs, actual, fails))
+
+
+def _list_repeats(probed: ProbedKernel, node: Node) -> list[Node]:
+    """A program may make the same call on two copies of a tile."""
+    calls = probed.meanings if node in probed.meanings else [node]
+    return [call for call in calls if call is node or np.array_equal(probed.values[call], probed.values[node])]
+
+
+def _is_moderate(twin: Words, inputs: Inputs) -> Mask:
+    """Of everyday size, or of the largest input's. A mere product with an exponential is neither where that fails."""
+    size, largest = (x.astype(int) for x in (exponent(twin), np.maximum.reduce([*map(exponent, inputs.values())])))
+    is_like_input = (size > 0) & (np.abs(size - largest) <= _MAX_GROWTH)
+    return np.asarray((np.abs(size - BIAS) <= _EVERYDAY_BINADES) | is_like_input)
 
 
 def _needs_huge_value(probed: ProbedKernel, node: Node, found: Counterexamples) -> bool:

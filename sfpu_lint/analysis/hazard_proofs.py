@@ -15,6 +15,8 @@ from sfpu_lint.analysis.twins import evaluate_twin
 from sfpu_lint.analysis.wide import Direction
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Mask, is_finite
+from sfpu_lint.hardware.ranges import point
+from sfpu_lint.hardware.words import INFINITY, SIGN
 from sfpu_lint.ir import Graph, Node, Op
 from sfpu_lint.ir.graph import cone
 
@@ -40,8 +42,20 @@ def prove_hazard_safe(probed: ProbedKernel, hazard: Hazard, family: str) -> bool
 
 def find_range_doubts(probed: ProbedKernel, direction: Direction) -> Points | None:
     """None if no underflow, or no overflow, can spoil the result. Otherwise some inputs that the proof left open."""
+    if not all(_stays_in_range(probed, call, direction) for call in probed.meanings if call is not probed.graph.output):
+        return {}
     goal = range_goal(probed.graph, probed.target, direction)
     return _find_doubts(probed, direction, probed.graph.output, goal, _WHOLE_GRAPH_BUDGET)
+
+
+def _stays_in_range(probed: ProbedKernel, call: Node, direction: Direction) -> bool:
+    """The proof follows only what arithmetic loses. So a call must not give a zero or an infinity by itself."""
+    meaning = probed.meanings[call]
+    if not meaning.may_leave_range(direction):
+        return True
+    lost = point(0) | point(SIGN) if direction == "under" else point(INFINITY) | point(SIGN | INFINITY)
+    goal = Goal([call], frozenset(), lambda ranges: ~(ranges[call] & lost).possible)
+    return _prove(probed, f"call {direction}", call, goal, BUDGET)
 
 
 def _is_unharmed(probed: ProbedKernel, hazard: Hazard, inputs: Inputs) -> bool:

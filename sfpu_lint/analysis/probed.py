@@ -1,5 +1,6 @@
 """A kernel, with the analyses of it that need no definition of its operation. Each is computed once, on demand."""
 
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from sfpu_lint.analysis.sites.exponents import exponent_hazards
 from sfpu_lint.analysis.sites.hazard import Hazard
 from sfpu_lint.analysis.sites.rounding import rounding_hazards
 from sfpu_lint.analysis.twins import Twin, twin_result
+from sfpu_lint.analysis.wide import Direction, Meaning, Wide, evaluate_wide
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Lanes, Mask, Words
 from sfpu_lint.hardware.operations.comparisons import wraps
@@ -91,6 +93,22 @@ class ProbedKernel:
     def run_twin(self, inputs: Inputs, values: Values, twin: Twin) -> Words:
         """The result with some nodes computing what they are meant to. `values` is from `evaluate(inputs)`."""
         return twin_result(self.graph, self.target, inputs, values, twin)
+
+    def run_wide(
+        self,
+        inputs: Inputs,
+        only: Container[Node] | None = None,
+        known: Values | None = None,
+        way: Direction | None = None,
+    ) -> Wide:
+        """The result with an unbounded exponent. See `evaluate_wide`."""
+        meanings = self.meanings if self.kernel.program else None
+        return evaluate_wide(self.graph, self.target, inputs, only, meanings, known, way)
+
+    @cached_property
+    def meanings(self) -> Mapping[Node, Meaning]:
+        """Of a compute program's calls, by their results. Without definitions there are none."""
+        return {}
 
     def compute(self, op: Op, *operands: Lanes, attribute: Attribute = None) -> Lanes:
         """One operation, exactly as this kernel's hardware does it."""

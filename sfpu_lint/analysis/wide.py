@@ -4,7 +4,9 @@ Wide values pass through arithmetic, sign operations, comparisons, selects and t
 have no meaning on them, and get the flushed or saturated word.
 """
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
+from functools import reduce
+from operator import or_
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -21,6 +23,8 @@ from sfpu_lint.ir.target import Target
 Direction: TypeAlias = Literal["under", "over"]
 TINY, HUGE = 2.0**-126, 2.0**128
 _NEAR_TINY = TINY * 2**26  # 24 bits of significand and two of rounding above the least normal number
+_SIZES = np.outer([1, -1], [TINY, 2.0**-70, 1, *2.0 ** np.arange(2, 9), 2.0**70, HUGE * 0.99]).ravel()
+_NO_LANES = np.zeros(1, bool)
 _CARRIERS = (Op.NEG, Op.ABS, Op.COPYSGN, Op.MIN, Op.MAX, Op.SELECT)
 
 
@@ -29,6 +33,18 @@ class Escape(NamedTuple):
 
     under: Mask
     over: Mask
+
+
+class Meaning(NamedTuple):
+    """What a call computes, for operands of any size."""
+
+    operands: tuple[Node, ...]
+    compute: Callable[..., Reals]
+
+    def may_leave_range(self, direction: Direction) -> bool:
+        """For some operands that are themselves within it."""
+        result = np.abs(self.compute(*np.meshgrid(*[_SIZES] * len(self.operands), sparse=True)))
+        return bool((_is_out_of_range(result) & ((result < 1) == (direction == "under"))).any())
 
 
 class Wide(NamedTuple):
@@ -41,16 +57,16 @@ def evaluate_wide(
     target: Target,
     inputs: Inputs,
     only: Container[Node] | None = None,
-    across_dst: bool = False,
+    meanings: Mapping[Node, Meaning] | None = None,
     known: Values | None = None,
     way: Direction | None = None,
 ) -> Wide:
     """With `only`, just those nodes may leave the range. The others carry such values along, but make none.
 
     With `way`, it may be left only in that direction. Sources in `known` hold the values given there.
-    `across_dst` is for a compute program, whose every step hands its result on through Dst.
+    `meanings` are given for a compute program, whose every call hands its result on through Dst.
     """
-    values, escapes = widen(graph, target, inputs, only, across_dst, known, way)
+    values, escapes = widen(graph, target, inputs, only, meanings, known, way)
     return Wide(spread(values[graph.output], inputs), escapes)
 
 
@@ -60,36 +76,35 @@ def widen(
     target: Target,
     inputs: Inputs,
     only: Container[Node] | None = None,
-    across_dst: bool = False,
+    meanings: Mapping[Node, Meaning] | None = None,
     known: Values | None = None,
     way: Direction | None = None,
 ) -> tuple[Values, dict[Node, Escape]]:
     """As `evaluate_wide`, for all the nodes. They may be a tile graph's, if its sources are `known` in every lane."""
     values: Values = dict(known or {})
     wide: dict[Node, Reals] = {}  # for the nodes that are out of range in some lane
-    escapes = {}
+    escapes: dict[Node, Escape] = {}
 
     def real(node: Node) -> Reals:
         return wide[node] if node in wide else _flushed_reals(values[node])
+
+    def carry_on(node: Node, operands: Iterable[Node], result: Reals, escape: Escape) -> None:
+        """Takes the exact `result` in the lanes in which it, or one of the operands, is out of range."""
+        escape = Escape(escape.under & (way != "over"), escape.over & (way != "under"))
+        lanes = inherited = reduce(or_, (_is_out_of_range(wide[arg]) for arg in operands if arg in wide), _NO_LANES)
+        if (only is None or node in only) and (escape.under.any() or escape.over.any()):
+            escapes[node] = Escape(escape.under & ~inherited, escape.over & ~inherited)
+            lanes = lanes | escape.under | escape.over
+        if lanes.any():
+            fraction, power = np.frexp(result)
+            wide[node] = np.where(lanes, np.ldexp(fraction.astype(np.float32).astype(np.float64), power), real(node))
+            values[node] = np.where(lanes, _nearest_flushed(wide[node]), values[node])
 
     for node in (node for node in nodes if node not in values):
         values[node] = step(node, target, inputs, values)
         carried = [_is_out_of_range(wide[arg]) for arg in node.args if arg in wide]
         if node.op in FLOAT_ARITHMETIC or node.op is Op.RECIP:
-            result, escape = _compute(node, target, [real(arg) for arg in node.args])
-            escape = Escape(escape.under & (way != "over"), escape.over & (way != "under"))
-            inherited = np.logical_or.reduce(np.broadcast_arrays(*carried)) if carried else np.zeros(1, bool)
-            lanes = inherited
-            if (only is None or node in only) and (escape.under.any() or escape.over.any()):
-                escapes[node] = Escape(escape.under & ~inherited, escape.over & ~inherited)
-                lanes = lanes | escape.under | escape.over
-            if lanes.any():
-                fraction, power = np.frexp(result)
-                result = np.where(
-                    lanes, np.ldexp(fraction.astype(np.float32).astype(np.float64), power), _flushed_reals(values[node])
-                )
-                values[node] = np.where(lanes, _nearest_flushed(result), values[node])
-                wide[node] = result
+            carry_on(node, node.args, *_compute(node, target, [real(arg) for arg in node.args]))
         elif carried and node.op in _CARRIERS:
             wide[node] = _carry(
                 node,
@@ -101,7 +116,7 @@ def widen(
             )
         elif carried and node.op is Op.SHUFFLE:
             wide[node] = apply(node.op, node.attr, target, *map(real, node.args))
-        elif carried and across_dst and _keeps_exponent(node):
+        elif carried and meanings is not None and _keeps_exponent(node):
             wide[node] = np.where(carried[0], wide[node.args[0]], _flushed_reals(values[node]))
         elif way and node.args[:1] and node.args[0] in wide and node.op in (Op.AND, Op.OR, Op.XOR):
             # A mask that leaves the word as it is, as in truncating a huge number, leaves the value too.
@@ -111,6 +126,11 @@ def widen(
             values[node] = np.where(
                 (_is_out_of_range(a) | _is_out_of_range(b)) & ~np.isnan(a - b), HOLDS[node.relation](a, b), values[node]
             )
+        if meanings and (meaning := meanings.get(node)):
+            result = meaning.compute(*map(real, meaning.operands))
+            is_out, is_zero = _is_out_of_range(result), exponent(values[node]) == 0
+            escape = Escape(is_out & is_zero & (np.abs(result) < 1), is_out & np.isinf(reals(values[node])))
+            carry_on(node, meaning.operands, result, escape)
     return values, escapes
 
 

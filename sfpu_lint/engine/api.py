@@ -31,7 +31,7 @@ from sfpu_lint.hardware.encoding import Instruction
 from sfpu_lint.hardware.formats import FLOATS, show
 from sfpu_lint.hardware.lanes import Lanes, Mask
 from sfpu_lint.ir import Node, Op, Origin, program, tiles, trace
-from sfpu_lint.ir.attributes import Narrowing
+from sfpu_lint.ir.attributes import Fused, Narrowing
 from sfpu_lint.ir.configuration import AddressMode
 from sfpu_lint.ir.ops import COMPARISONS, HOLDS
 from sfpu_lint.ir.target import QUASAR, WORMHOLE
@@ -50,7 +50,7 @@ __all__ = [  # noqa: RUF022  (grouped by purpose)
     # How a rule shows a fault.
     "Hazard", "Counterexamples", "Outcome",
     # The graph.
-    "Node", "Op", "COMPARISONS", "HOLDS", "Mode", "Narrowing", "constant",
+    "Node", "Op", "COMPARISONS", "HOLDS", "Mode", "Narrowing", "Fused", "constant",
     # The trace, the issued stream and the machine.
     "Origin", "program", "trace", "Issued", "Instruction", "AddressMode", "encoding", "timing", "lane_config", "tiles",
     "WORMHOLE", "QUASAR", "doubt_architecture",

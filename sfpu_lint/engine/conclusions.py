@@ -10,6 +10,7 @@ from sfpu_lint.compare.divergence import Divergence
 from sfpu_lint.engine.evidence import Blame, Evidence, Observation, Unproven
 from sfpu_lint.engine.findings import Related
 from sfpu_lint.ir import Op, Span
+from sfpu_lint.ir.program import find_own_span
 from sfpu_lint.spec.caveats import Caveat, Doubt
 from sfpu_lint.spec.mismatches import Mismatch
 from sfpu_lint.spec.subject import Subject
@@ -74,8 +75,14 @@ def report_range_faults(subject: Subject, direction: Direction) -> Iterator[Obse
         # is the exception: it can be rewritten where it stands.
         blame = Blame.OPERATION if fault.is_newton_step else Blame.KERNEL
         facts = {"newton_step": fault.is_newton_step, "reciprocal": fault.node.op is Op.RECIP}
-        facts["in_helper"] = blame is Blame.KERNEL and fault.node.span.path != kernel.span.path
-        yield Evidence(fault.node, fault.counterexamples, blame=blame, facts=facts, caveats=tuple(caveats))
+        is_inside = fault.node.span.path != kernel.span.path and fault.node not in subject.meanings
+        facts["in_helper"] = blame is Blame.KERNEL and is_inside
+        # One rescaling mends a step of a program that leaves the range at both ends.
+        is_twofold = direction == "under" and sum(other.node is fault.node for other in subject.range_faults) > 1
+        twin = ("intermediate-overflow", find_own_span(fault.node.origin, kernel.span))
+        symptom_of = (twin,) if is_twofold and kernel.program else ()
+        found = fault.counterexamples
+        yield Evidence(fault.node, found, blame=blame, facts=facts, caveats=tuple(caveats), symptom_of=symptom_of)
     if not faults:
         yield Unproven(kernel.span, direction=direction)
 

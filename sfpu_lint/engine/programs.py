@@ -66,9 +66,11 @@ def _is_vendors(span: Span, kernel: Kernel) -> bool:
 
 
 def _is_vendors_fault(subject: Subject, evidence: Evidence) -> bool:
-    """Not if the program's stated operation confirms the fault, nor if the call is a plain sum or product."""
+    """Not if the program's stated operation confirms the fault, nor if the call only does as it is told."""
     node, kernel = evidence.at, subject.kernel
     if not isinstance(node, Node) or _is_confirmed(subject, evidence):
+        return False
+    if node in subject.meanings or node.op is Op.FROM_INTEGER:
         return False
     call = _find_api_call(node.origin, kernel)
     arithmetic = [part for part in subject.graph.of(*FLOAT_ARITHMETIC) if _find_api_call(part.origin, kernel) == call]
@@ -84,7 +86,7 @@ def _as_far_fetched(subject: Subject, evidence: Observation, at: Node | Origin |
     if not isinstance(evidence, Evidence) or not evidence.counterexamples or _is_confirmed(subject, evidence):
         return None
     node, kernel = evidence.at, subject.kernel
-    if not (isinstance(node, Node) and node.op in FLOAT_ARITHMETIC):
+    if not (isinstance(node, Node) and (node.op in FLOAT_ARITHMETIC or node in subject.meanings)):
         return None
     is_made_up = bool(kernel.arguments) and (kernel.steered or subject.depends_on(node, Op.PARAM))
     if not is_made_up and _has_likely_input(evidence.counterexamples):

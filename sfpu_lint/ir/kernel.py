@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from sfpu_lint.ir import Graph, Op, Span
+from sfpu_lint.ir import Graph, Node, Op, Span
 from sfpu_lint.ir.configuration import Configuration
-from sfpu_lint.ir.program import ProgramRun
+from sfpu_lint.ir.program import Called, ProgramRun
 from sfpu_lint.ir.target import Target
 from sfpu_lint.ir.tiles import ROWS_PER_TILE, Clobber, TileGraph
 from sfpu_lint.ir.trace import Trace
@@ -96,6 +96,7 @@ class Kernel:
     other_paths: "tuple[Kernel, ...] | None" = None
     # Set for a compute program. Its input tiles are then its input buffers, and its result tiles its output buffers.
     program: ProgramRun | None = None
+    calls: dict[Node, Called] = field(default_factory=dict)  # of a compute program, by their results in `graph`
 
     @property
     def name(self) -> str:

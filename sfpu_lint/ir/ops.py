@@ -99,6 +99,7 @@ class Op(Enum):
 COMPARISONS = frozenset({Op.FCMP, Op.FCMP_ZERO, Op.ICMP, Op.TEST, Op.ORDER})
 PREDICATES = COMPARISONS | {Op.BOOL, Op.BOTH, Op.EITHER, Op.UNLESS}
 FLOAT_ARITHMETIC = frozenset({Op.FMAD, Op.FMUL, Op.FADD})
+PLAIN_ARITHMETIC = FLOAT_ARITHMETIC | {Op.INPUT, Op.CONST, Op.PARAM, Op.LOAD, Op.STORE, Op.NEG, Op.ABS}
 HOLDS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,

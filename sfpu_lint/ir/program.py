@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from msgspec import Struct
 
+from sfpu_lint.ir.graph import Node
 from sfpu_lint.ir.source import Origin, Span
 from sfpu_lint.ir.trace import Step, Steps, Trace, walk_steps
 
@@ -129,6 +130,13 @@ class LostTile(Fault, frozen=True):
     needed_at: Origin | None  # where the tile is read after it was used as scratch space. None if it was never read
 
 
+class UnusedResult(Fault, frozen=True):
+    """A computed tile is still unread when Dst is released."""
+
+    tile: int
+    packed: tuple[int, ...]
+
+
 class IntegerOperation(Fault, frozen=True):
     call: str
     tile: int
@@ -163,6 +171,13 @@ class TimedCall(NamedTuple):
     trace: Trace  # of one face, after the earlier operations that fill the replay buffer
     rows: int  # that one face has
     share: float  # of the tile's rows that the whole call writes
+
+
+class Called(NamedTuple):
+    """A call in a program's formula that does more than add and multiply."""
+
+    name: str
+    operands: tuple[Node, ...]
 
 
 class Choice(NamedTuple):

@@ -122,7 +122,9 @@ class Inquiry:
     def _blame_float_range(self) -> Iterator[Cause]:
         if self.kernel.output_format not in FLOATS or not (self._unexplained & ~self.special).any():
             return
-        wide = evaluate_wide(self.kernel.graph, self.kernel.target, self.inputs, across_dst=bool(self.kernel.program))
+        wide = evaluate_wide(
+            self.kernel.graph, self.kernel.target, self.inputs, meanings={} if self.kernel.program else None
+        )
         mended = ~self.wrong(self.inputs, wide.output)
         for node, escape in wide.escapes.items():
             lanes = mended & (escape.under | escape.over) & self.seen[node]

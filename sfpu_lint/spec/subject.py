@@ -13,11 +13,12 @@ from sfpu_lint.analysis.probed import ProbedKernel
 from sfpu_lint.analysis.proofs import Points
 from sfpu_lint.analysis.sites.hazard import Hazard
 from sfpu_lint.analysis.twins import Twin
-from sfpu_lint.analysis.wide import Direction
+from sfpu_lint.analysis.wide import Direction, Meaning
 from sfpu_lint.hardware.lanes import Mask, Words
 from sfpu_lint.ir import Node, Op
 from sfpu_lint.spec.accuracy.budgets import Overrun, find_lost_result, find_overrun
 from sfpu_lint.spec.accuracy.search import Accuracy, search_errors
+from sfpu_lint.spec.meanings import find_meanings
 from sfpu_lint.spec.mismatches import DefinitionCheck, Mismatch
 from sfpu_lint.spec.reference import Reference
 from sfpu_lint.spec.tile_operations import TileOperation
@@ -41,6 +42,10 @@ class Subject(ProbedKernel):
             return probes.probes(self.graph, self.kernel.inputs)
         free = {tile: self.kernel.inputs[tile] for tile in self.reference.free_tiles}
         return dict(self.reference.complete(probes.probes(self.graph, free)))
+
+    @cached_property
+    def meanings(self) -> dict[Node, Meaning]:
+        return dict(find_meanings(self))
 
     @cached_property
     def mismatches(self) -> list[Mismatch]:

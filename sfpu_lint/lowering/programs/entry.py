@@ -247,4 +247,5 @@ class _Lowering:
                 wiring=" ".join(str(other.place) for other in results.formulas) or "one result",
                 samples=tuple(dict.fromkeys(samples)),
                 program=run,
+                calls=result.calls,
             )

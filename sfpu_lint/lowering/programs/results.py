@@ -10,7 +10,7 @@ from sfpu_lint.ir import Graph, Node, Op
 from sfpu_lint.ir.configuration import WHOLE_TILE
 from sfpu_lint.ir.graph import cone
 from sfpu_lint.ir.kernel import Place
-from sfpu_lint.ir.program import Operation, TimedCall
+from sfpu_lint.ir.program import Called, Operation, TimedCall
 from sfpu_lint.ir.target import Target
 from sfpu_lint.ir.tiles import DST_ROWS, ROWS_PER_TILE, Access, Row, State, TileGraph
 from sfpu_lint.ir.trace import Issue, Repeat, Step, Store, Trace, walk_steps
@@ -30,6 +30,7 @@ class Result(NamedTuple):
     written: Graph
     mode: int
     cell: Cell
+    calls: dict[Node, Called]
 
 
 class Results:
@@ -106,14 +107,19 @@ class Results:
         if unknown:
             self.gaps.append(f"a result depends on {unknown}")
             graph = Graph(Node(Op.OPAQUE, (), unknown, cell.value.origin))
-            return Result(Place(), graph, graph, mode, cell)
+            return Result(Place(), graph, graph, mode, cell, {})
         inputs = {
             node: self._operands[sources[node].buffer, self._ranks[cell, sources[node]]] for node in self._leaves[cell]
         }
-        graph = _with_inputs(cell.value, inputs)
-        return Result(
-            Place(), graph, graph if cell.unfused is cell.value else _with_inputs(cell.unfused, inputs), mode, cell
-        )
+        made = _remake(cell.value, inputs)
+        graph = Graph(made[cell.value])
+        written = graph if cell.unfused is cell.value else Graph(_remake(cell.unfused, inputs)[cell.unfused])
+        calls = {
+            made[node]: call._replace(operands=tuple(made[operand] for operand in call.operands))
+            for node in nodes
+            if (call := self._outcome.called.get(node))
+        }
+        return Result(Place(), graph, written, mode, cell, calls)
 
     def make_tile_graph(self) -> TileGraph:
         """As if the operands were in tiles 0, 1, ... of Dst, and the first tile of each output replaced them."""
@@ -160,7 +166,7 @@ class Results:
         return timed
 
 
-def _with_inputs(root: Node, inputs: Mapping[Node, Node]) -> Graph:
+def _remake(root: Node, inputs: Mapping[Node, Node]) -> dict[Node, Node]:
     """Every node is made anew, in the order of a walk from the result, so that equal formulas get equal digests."""
     made, pending = dict(inputs), [root]
     while pending:
@@ -169,7 +175,7 @@ def _with_inputs(root: Node, inputs: Mapping[Node, Node]) -> Graph:
             pending += [node, *reversed(missing)]
         elif node not in made:
             made[node] = Node(node.op, tuple(made[arg] for arg in node.args), node.attr, node.origin)
-    return Graph(made[root])
+    return made
 
 
 def _uses_replay(operation: Operation) -> bool:

@@ -11,7 +11,8 @@ from sfpu_lint.hardware.dst import Mode, view_of
 from sfpu_lint.ir import Graph, Node, Op, Origin
 from sfpu_lint.ir.attributes import Narrowing, Views
 from sfpu_lint.ir.graph import cone
-from sfpu_lint.ir.ops import FLOAT_ARITHMETIC
+from sfpu_lint.ir.ops import FLOAT_ARITHMETIC, PLAIN_ARITHMETIC
+from sfpu_lint.ir.program import Called, Operation
 from sfpu_lint.ir.tiles import ROWS_PER_TILE
 from sfpu_lint.machine.program.calls import Formula
 
@@ -62,6 +63,7 @@ class Cells:
         self.sources: dict[Node, Source] = {}
         # Nothing says what a buffer's format is. The first use of one of its tiles decides, as for a tile in Dst.
         self.buffer_modes: dict[int, int] = {}
+        self.called: dict[Node, Called] = {}  # by result
         self._inputs: dict[Source, Cell] = {}
 
     def read_source(self, source: Source, origin: Origin) -> Cell:
@@ -88,8 +90,9 @@ class Cells:
         unfused = value if cell.unfused is cell.value else _substitute(cell.unfused, inputs)
         return fill_rows(cell._replace(value=value, unfused=unfused))
 
-    def apply(self, formula: Formula, operands: Rows, modes: Mapping[int, int], call: int, origin: Origin) -> Cell:
-        """`modes` say how the call reads each tile."""
+    def apply(self, formula: Formula, operands: Rows, modes: Mapping[int, int], number: int, call: Operation) -> Cell:
+        """`modes` say how the call reads each tile. `number` is its place in the run."""
+        origin = call.origin
         if unknown := next((cell for cell in operands if cell.is_unknown), None):
             result = make_unknown(unknown.value.label, origin, operands)
         else:
@@ -101,8 +104,10 @@ class Cells:
             is_same = formula.unfused is formula.value and all(cell.unfused is cell.value for cell in seen.values())
             originals = {node: cell.unfused for node, cell in seen.items()}
             result = Cell(value, value if is_same else _substitute(formula.unfused, originals), formula.mode)
+            if seen and not formula.ops <= PLAIN_ARITHMETIC:
+                self.called[value] = Called(call.name, tuple(cell.value for cell in seen.values()))
         is_float = formula.mode in _FLOAT_MODES and not formula.ops.isdisjoint(_GIVE_FLOATS)
-        calls = frozenset({call}).union(*(cell.calls for cell in operands))
+        calls = frozenset({number}).union(*(cell.calls for cell in operands))
         return result._replace(calls=calls, float_from=origin if is_float else None)
 
     def compute(self, op: Op, origin: Origin, *operands: Cell) -> Cell:

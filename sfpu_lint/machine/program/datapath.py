@@ -17,6 +17,7 @@ from sfpu_lint.ir.program import (
     Pack,
     Unmodelled,
     Unpack,
+    UnusedResult,
     UnwrittenTile,
 )
 from sfpu_lint.ir.target import Target
@@ -44,6 +45,7 @@ class Datapath:
         self.operands: deque[Rows] = deque()  # unpacked, and not yet taken by the FPU
         self._blanks: dict[Node, UnwrittenTile] = {}  # each becomes a fault if its value is ever packed
         self._used: set[Node] = set()
+        self._used_calls: set[int] = set()
 
     def unpack(self, step: Unpack) -> None:
         if step.index is None:
@@ -90,6 +92,7 @@ class Datapath:
         rows = () if step.tile is None else self._read(dst, step.tile, origin, is_packed=True)
         reached = cone({cell.value for cell in rows})
         self._used.update(reached)
+        self._used_calls.update(*(cell.calls for cell in set(rows)))
         self.faults += [self._blanks[node] for node in reached if node in self._blanks]
         if step.tile is None or step.is_rearranged or self.settings["relu"] > _PLAIN_RELU:
             rows = fill_rows(make_unknown("a pack that rearranges or limits its elements", origin))
@@ -125,6 +128,15 @@ class Datapath:
         """Reading an input again, or setting a constant that is not needed, loses nothing."""
         return (loss.fault for loss in self.losses if loss.cell.has_data and loss.cell.value not in self._used)
 
+    def list_unused_results(self, dst: Section) -> Iterable[Fault]:
+        """A call may give several tiles, and the program need not want them all."""
+        for index, tile in dst.tiles.items():
+            cell = tile.rows[0]
+            if tile.is_read or not (cell and cell.float_from and cell.has_data) or cell.value in self._used:
+                continue
+            if dst.packed and max(cell.calls, default=None) not in self._used_calls:
+                yield UnusedResult(tile.written_at, index, tuple(sorted(dst.packed)))
+
     def _apply_to_row(self, call: Operation, number: int, effect: Effect, formula: Formula | None, cells: Rows) -> Cell:
         if formula is None:
             return make_unknown(f"other elements of the tile, in {call.name}", call.origin)
@@ -137,7 +149,7 @@ class Datapath:
             may_be_float = cell.float_from or cell.value in self.cells.sources
             if may_be_float and self._is_integer_arithmetic(formula, effect.input_modes[tile]):
                 self.faults.append(IntegerOperation(call.origin, call.name, tile, cell.float_from, bool(call.header)))
-        return self.cells.apply(formula, tuple(seen), effect.input_modes, number, call.origin)
+        return self.cells.apply(formula, tuple(seen), effect.input_modes, number, call)
 
     def _is_integer_arithmetic(self, formula: Formula, input_mode: int) -> bool:
         """Floats are loaded as integers too, to be moved, masked, compared or rounded."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sfpu_lint.errors import LimitError
 from sfpu_lint.hardware.counter import Counter
 from sfpu_lint.ir import Node, Origin, program
-from sfpu_lint.ir.program import DstLayout, Fault, MissingSync, Operation, Transfer
+from sfpu_lint.ir.program import Called, DstLayout, Fault, MissingSync, Operation, Transfer
 from sfpu_lint.ir.target import Target
 from sfpu_lint.ir.tiles import DST_ROWS, ROWS_PER_TILE
 from sfpu_lint.ir.trace import Constant, Issue, Repeat, Step, Steps, operands_of, walk_steps
@@ -24,6 +24,7 @@ MAX_STEPS = 20_000
 _TILE_ADDRESSES = ROWS_PER_TILE * ADDRESSES_PER_ROW
 _SEMWAIT = 0xA6
 _HALVES = 2  # of Dst. The math thread can fill one while the packer empties the other
+_MISPLACING = (MissingSync, program.UnwrittenTile, program.BeyondDst)  # These explain an unused result.
 _PACKER_SETTINGS = ("relu", "adds to buffer")
 
 
@@ -35,6 +36,7 @@ class Outcome(NamedTuple):
     sources: Mapping[Node, Source]  # of each INPUT
     buffer_modes: Mapping[int, int]
     uses_fpu: bool
+    called: Mapping[Node, Called]
 
 
 def run_program(steps: Steps, target: Target, layout: DstLayout, find_init: InitFinder, is_whole: bool) -> Outcome:
@@ -50,7 +52,9 @@ def run_program(steps: Steps, target: Target, layout: DstLayout, find_init: Init
         runner.finish()
     cells = data.cells
     results = data.buffers.list_results()
-    return Outcome(results, data.faults, data.gaps, runner.calls, cells.sources, cells.buffer_modes, data.uses_fpu)
+    return Outcome(
+        results, data.faults, data.gaps, runner.calls, cells.sources, cells.buffer_modes, data.uses_fpu, cells.called
+    )
 
 
 class _Runner:
@@ -64,6 +68,7 @@ class _Runner:
         self._state = self._sfpu.initial_state
         self._inits = InitCheck(self._sfpu, find_init)
         self._capacity = layout.capacity
+        self._sections: list[Section] = []
         self._dst = self._open_section()  # the latest
         self._committed: deque[tuple[Section, Origin]] = deque()
         self._blocked: list[Transfer] = []  # the packer's steps, from a wait on until the commit that it waits for
@@ -86,6 +91,8 @@ class _Runner:
         if len(self._committed) == _HALVES:
             self._miss(self._committed[0][1], "release")
         self.data.faults += self.data.list_lost_tiles()
+        for section in () if any(isinstance(fault, _MISPLACING) for fault in self.data.faults) else self._sections:
+            self.data.faults += self.data.list_unused_results(section)
 
     def _take(self, step: Step) -> None:
         self._count += 1
@@ -207,7 +214,8 @@ class _Runner:
         self.data.faults.append(MissingSync(origin, event))
 
     def _open_section(self) -> Section:
-        return Section(self._capacity, self.data.faults, self.data.losses)
+        self._sections.append(Section(self._capacity, self.data.faults, self.data.losses))
+        return self._sections[-1]
 
 
 def _is_structure(step: Step) -> bool:

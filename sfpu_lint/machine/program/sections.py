@@ -33,12 +33,14 @@ class Section:
         self.tiles: dict[int, Tile] = {}
         self._rest: tuple[Cell | None, ...] = _BLANK  # what the other tiles hold
         self.is_committed = False
+        self.packed: set[int] = set()
 
     def peek(self, index: int) -> tuple[Cell | None, ...]:
         return self.tiles[index].rows if index in self.tiles else self._rest
 
     def read(self, index: int, origin: Origin, is_packed: bool = False) -> tuple[Cell | None, ...]:
         self._check_index(index, origin)
+        self.packed.update([index] if is_packed else [])
         if tile := self.tiles.get(index):
             tile.is_read = True
             if tile.displaced and not (is_packed and tile.was_operand):

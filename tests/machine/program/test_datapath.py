@@ -97,3 +97,10 @@ def test_an_operand_that_a_call_replaces_and_reads_back_may_be_packed(tmp_path):
     } }"""
     body = section("copy_tile(0, 0, 0); copy_tile(1, 0, 1); max_and_excess_tile();", tile=1)
     assert "lost-tile" not in dict(check_program(write_program(tmp_path, body, above))[1])
+
+
+@pytest.mark.parametrize(("packed", "rules"), [(0, ["lost-tile"]), (2, [])])
+def test_a_result_that_is_left_in_dst_is_lost(tmp_path, packed, rules):
+    work = "copy_tile(0, 0, 0); copy_tile(1, 0, 1); copy_tile(2, 0, 3); add_binary_tile(0, 1, 2);"
+    _, found = check_program(write_program(tmp_path, section(work, tile=packed)))
+    assert [rule for rule, _ in found] == rules
