@@ -34,7 +34,7 @@ def check(subject: Subject) -> Iterator[Observation]:
             and not _becomes_bits_again(subject, conversion)
         ):
             hazard = _hazard(conversion)
-            yield report_hazard(subject, hazard, subject.refute(hazard))
+            yield report_hazard(subject, hazard, subject.refute(hazard), is_in_argument=True)
 
 
 def _becomes_bits_again(subject: Subject, conversion: Node) -> bool:

@@ -15,14 +15,18 @@ A float that is passed for such a parameter is first cut to an integer. One belo
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from sfpu_lint.engine.api import (
+    FLOATS,
     Fused,
     Hazard,
+    Lanes,
     Node,
     Observation,
     Op,
     Subject,
+    Values,
     constant,
     lanes,
     report_hazard,
@@ -32,15 +36,31 @@ from sfpu_lint.engine.api import (
 
 _HALF = 16  # bits
 _EVERYDAY = (1e-6, 1e8)
+_ARITHMETIC = (Op.FADD, Op.FMUL, Op.FMAD)
+_ORDERING = (Op.FCMP, Op.MIN, Op.MAX)  # Integers go through these too.
 
 
 def check(subject: Subject) -> Iterator[Observation]:
-    for node in subject.graph.of(Op.FADD, Op.FMUL, Op.FMAD):
-        for operand in node.args:
-            if 0 < (constant(operand) or 0) & words.MAGNITUDE < 1 << _HALF:
+    if subject.kernel.may_have_made_up_constants:
+        return
+    for node in subject.graph.of(*_ARITHMETIC, *_ORDERING):
+        for operand in filter(_is_small_word, node.args):
+            if node.op in _ARITHMETIC or any(_is_float(subject, other) for other in node.args):
                 hazard = _hazard(subject, node, operand)
                 if found := subject.refute(hazard):
-                    yield report_hazard(subject, hazard, found)
+                    yield report_hazard(subject, hazard, found, is_in_argument=True)
+
+
+def _is_small_word(node: Node) -> bool:
+    return 0 < (constant(node) or 0) & words.MAGNITUDE < 1 << _HALF
+
+
+def _is_float(subject: Subject, node: Node) -> bool:
+    if node.op is Op.INPUT:
+        return subject.kernel.inputs[node.operand] in FLOATS
+    if node.op in (Op.LOAD, Op.STORE, Op.NEG, Op.ABS, Op.MIN, Op.MAX, Op.SELECT):
+        return any(_is_float(subject, arg) for arg in node.args)
+    return node.op in _ARITHMETIC
 
 
 def _hazard(subject: Subject, node: Node, operand: Node) -> Hazard:
@@ -48,12 +68,17 @@ def _hazard(subject: Subject, node: Node, operand: Node) -> Hazard:
     number = word & words.MAGNITUDE
     is_bf16 = _EVERYDAY[0] < abs(words.to_float(number << _HALF)) < _EVERYDAY[1]
     meant = number << _HALF if is_bf16 else words.from_float(number)
-    signed = lanes.words(meant ^ word & words.SIGN)
+
+    def recompute(user: Node, values: Values) -> Lanes:
+        return subject.recompute(user, {**values, operand: lanes.words(meant ^ word & words.SIGN)})
+
+    # A limit is compared with, and then assigned.
+    users = [node, *(user for user in subject.graph.users(operand) if user.op is Op.SELECT and node.op is Op.FCMP)]
     is_factor = operand is not node.args[-1]
     return Hazard(
         node,
         node.attr.product.span if isinstance(node.attr, Fused) and is_factor else node.span,
         violated=lambda _: lanes.words(1).astype(bool),
-        twin={node: lambda values: subject.recompute(node, {**values, operand: signed})},
+        twin={user: partial(recompute, user) for user in users},
         facts={"given": f"{number:#x}" if is_bf16 else number, "meant": show(meant), "bits": f"{meant:#010x}"},
     )

@@ -27,12 +27,21 @@ def report_hazard(
     facts: Mapping[str, object] = _NO_FACTS,
     caveats: Iterable[Caveat] = (),
     symptom_of: tuple[tuple[str, Span], ...] = (),
+    is_in_argument: bool = False,
 ) -> Observation:
     """Evidence if `subject.refute` has found something. Otherwise the hazard is left for the engine to prove."""
     if found is None:
         return Unproven(hazard.node, hazard, blame=hazard.span)
     caveats, facts = (*caveats, *_approximate_mode(subject)), {**hazard.facts, **facts}
-    return Evidence(hazard.node, found, blame=hazard.span, facts=facts, caveats=caveats, symptom_of=symptom_of)
+    return Evidence(
+        hazard.node,
+        found,
+        blame=hazard.span,
+        facts=facts,
+        caveats=caveats,
+        symptom_of=symptom_of,
+        is_in_argument=is_in_argument,
+    )
 
 
 def report_mismatch(

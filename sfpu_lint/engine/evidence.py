@@ -74,6 +74,7 @@ class Evidence(Observation):
     shows_at: tuple[Span, ...] = ()  # other lines that decide the wrong results, where a user may have accepted them
     root: Span | None = None  # a line whose repair mends all of this rule's faults that name it, so they become one
     unless_proved: bool = False  # it is dropped if the place is `Proved` in any other configuration or caller
+    is_in_argument: bool = False  # the fault is a constant, so in a compute program it is the caller's
     mismatch: Mismatch | None = None  # if it is a wrong result that any other rule's evidence may explain
     copy: Subject | None = None  # for a rule that compares: the copy that is at fault
     # The rest is for `check_trace`.

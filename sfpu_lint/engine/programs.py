@@ -70,7 +70,7 @@ def _is_vendors_fault(subject: Subject, evidence: Evidence) -> bool:
     node, kernel = evidence.at, subject.kernel
     if not isinstance(node, Node) or _is_confirmed(subject, evidence):
         return False
-    if node in subject.meanings or node.op is Op.FROM_INTEGER:
+    if node in subject.meanings or evidence.is_in_argument:
         return False
     call = _find_api_call(node.origin, kernel)
     arithmetic = [part for part in subject.graph.of(*FLOAT_ARITHMETIC) if _find_api_call(part.origin, kernel) == call]

@@ -1,5 +1,6 @@
 """The unit of analysis."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -121,6 +122,11 @@ class Kernel:
     def has_every_path(self) -> bool:
         """Whether no call of its entry point runs code that its kernels and their `other_paths` lack."""
         return not self.samples and (not self.steered or self.other_paths is not None)
+
+    @property
+    def may_have_made_up_constants(self) -> bool:
+        """Whether its templates were given numbers, and those were only samples."""
+        return bool(self.samples and re.search(r"<[^(]*\b\d", f"{self.init} {self.call}"))
 
     @property
     def dst_32bit(self) -> bool:

@@ -45,7 +45,6 @@ class Datapath:
         self.operands: deque[Rows] = deque()  # unpacked, and not yet taken by the FPU
         self._blanks: dict[Node, UnwrittenTile] = {}  # each becomes a fault if its value is ever packed
         self._used: set[Node] = set()
-        self._used_calls: set[int] = set()
 
     def unpack(self, step: Unpack) -> None:
         if step.index is None:
@@ -92,7 +91,6 @@ class Datapath:
         rows = () if step.tile is None else self._read(dst, step.tile, origin, is_packed=True)
         reached = cone({cell.value for cell in rows})
         self._used.update(reached)
-        self._used_calls.update(*(cell.calls for cell in set(rows)))
         self.faults += [self._blanks[node] for node in reached if node in self._blanks]
         if step.tile is None or step.is_rearranged or self.settings["relu"] > _PLAIN_RELU:
             rows = fill_rows(make_unknown("a pack that rearranges or limits its elements", origin))
@@ -128,14 +126,14 @@ class Datapath:
         """Reading an input again, or setting a constant that is not needed, loses nothing."""
         return (loss.fault for loss in self.losses if loss.cell.has_data and loss.cell.value not in self._used)
 
-    def list_unused_results(self, dst: Section) -> Iterable[Fault]:
-        """A call may give several tiles, and the program need not want them all."""
-        for index, tile in dst.tiles.items():
-            cell = tile.rows[0]
-            if tile.is_read or not (cell and cell.float_from and cell.has_data) or cell.value in self._used:
-                continue
-            if dst.packed and max(cell.calls, default=None) not in self._used_calls:
-                yield UnusedResult(tile.written_at, index, tuple(sorted(dst.packed)))
+    def list_unused_results(self, sections: list[Section]) -> Iterable[Fault]:
+        """A call may give a tile that nobody wants beside another, or in a loop's last turn."""
+        wanted = set().union(*(dst.writers_read for dst in sections))
+        for dst in (dst for dst in sections if dst.packed):
+            for index, tile in dst.tiles.items():
+                cell, is_unread = tile.rows[0], not tile.is_read and tile.written_at not in wanted
+                if is_unread and cell and cell.float_from and cell.has_data and cell.value not in self._used:
+                    yield UnusedResult(tile.written_at, index, tuple(sorted(dst.packed)))
 
     def _apply_to_row(self, call: Operation, number: int, effect: Effect, formula: Formula | None, cells: Rows) -> Cell:
         if formula is None:

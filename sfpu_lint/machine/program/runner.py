@@ -91,8 +91,8 @@ class _Runner:
         if len(self._committed) == _HALVES:
             self._miss(self._committed[0][1], "release")
         self.data.faults += self.data.list_lost_tiles()
-        for section in () if any(isinstance(fault, _MISPLACING) for fault in self.data.faults) else self._sections:
-            self.data.faults += self.data.list_unused_results(section)
+        if not any(isinstance(fault, _MISPLACING) for fault in self.data.faults):
+            self.data.faults += self.data.list_unused_results(self._sections)
 
     def _take(self, step: Step) -> None:
         self._count += 1
@@ -142,7 +142,7 @@ class _Runner:
         listed = list(walk_steps(steps))
         if all(isinstance(step, Constant) for step in listed):
             return
-        self._has_waited |= any(isinstance(step, Issue) and step.word >> 24 == _SEMWAIT for step in listed)
+        self._has_waited |= _waits(listed)
         made = set(listed)
         if any(
             operand not in made and type(operand) is not Constant for step in listed for operand in operands_of(step)
@@ -156,9 +156,13 @@ class _Runner:
         if fault := self._inits.check(call, self._state, effect):
             self.data.faults.append(fault)
         self._state = effect.state
+        self._has_waited |= _waits(walk_steps(call.body))
         if effect.failure:
             self._give_up(call.origin, f"{call.name} could not be run: {effect.failure}")
         elif effect.accesses:
+            # After the commit only the pack thread may compute, and only once it has waited.
+            if self._committed and not (self._has_acquired or self._has_waited):
+                self._miss(call.origin, "acquire")
             # The machine's Dst wraps round, and would hide an index that is far too large.
             if (tile := effect.state[POSITION].base // _TILE_ADDRESSES) >= DST_ROWS // ROWS_PER_TILE:
                 self.data.faults.append(program.BeyondDst(call.origin, tile))
@@ -216,6 +220,10 @@ class _Runner:
     def _open_section(self) -> Section:
         self._sections.append(Section(self._capacity, self.data.faults, self.data.losses))
         return self._sections[-1]
+
+
+def _waits(steps: Iterable[Step]) -> bool:
+    return any(isinstance(step, Issue) and step.word >> 24 == _SEMWAIT for step in steps)
 
 
 def _is_structure(step: Step) -> bool:

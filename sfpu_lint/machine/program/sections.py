@@ -34,6 +34,7 @@ class Section:
         self._rest: tuple[Cell | None, ...] = _BLANK  # what the other tiles hold
         self.is_committed = False
         self.packed: set[int] = set()
+        self.writers_read: set[Origin] = set()  # the calls of which some tile has been read
 
     def peek(self, index: int) -> tuple[Cell | None, ...]:
         return self.tiles[index].rows if index in self.tiles else self._rest
@@ -43,6 +44,7 @@ class Section:
         self.packed.update([index] if is_packed else [])
         if tile := self.tiles.get(index):
             tile.is_read = True
+            self.writers_read.add(tile.written_at)
             if tile.displaced and not (is_packed and tile.was_operand):
                 self._faults.append(LostTile(tile.written_at, index, tile.displaced, origin))
         return self.peek(index)

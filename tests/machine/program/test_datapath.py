@@ -104,3 +104,15 @@ def test_a_result_that_is_left_in_dst_is_lost(tmp_path, packed, rules):
     work = "copy_tile(0, 0, 0); copy_tile(1, 0, 1); copy_tile(2, 0, 3); add_binary_tile(0, 1, 2);"
     _, found = check_program(write_program(tmp_path, section(work, tile=packed)))
     assert [rule for rule, _ in found] == rules
+
+
+def test_a_loop_s_last_turn_may_compute_what_nobody_wants(tmp_path):
+    turn = "add_binary_tile(0, 1, 0); add_binary_tile(0, 1, 1);"
+    work = f"copy_tile(0, 0, 0); copy_tile(1, 0, 1); for (int n = 0; n < 3; ++n) {{ {turn} }}"
+    assert check_program(write_program(tmp_path, section(work)))[1] == []
+
+
+@pytest.mark.parametrize(("before", "rules"), [("tile_regs_wait", ["missing-sync"]), ("pack_tile", [])])
+def test_only_the_pack_thread_computes_after_the_commit(tmp_path, before, rules):
+    body = section("copy_tile(0, 0, 0);").replace(before, f"{TRIPLE} {before}")
+    assert [rule for rule, _ in check_program(write_program(tmp_path, body))[1]] == rules
