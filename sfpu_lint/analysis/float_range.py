@@ -51,7 +51,9 @@ class RangeFault(NamedTuple):
         output, expected, fails = self.counterexamples.outcome
         assert expected is not None
         actual, right = reals(output[fails]), reals(expected[fails])
-        is_near = np.isclose(actual, right, _SLIGHT, 0) | (np.abs(right) < _LEAST_RESULT)
+        is_near = np.isclose(actual, right, _SLIGHT, 0) | (np.abs(right) < _LEAST_RESULT) & (
+            np.abs(actual) < _TINY_RESULT
+        )
         return bool((is_near & (np.abs(right) < _TINY_RESULT)).all())
 
     @property

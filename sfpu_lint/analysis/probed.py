@@ -102,12 +102,12 @@ class ProbedKernel:
         way: Direction | None = None,
     ) -> Wide:
         """The result with an unbounded exponent. See `evaluate_wide`."""
-        meanings = self.meanings if self.kernel.program else None
+        meanings = self.meanings if self.kernel.program or self.meanings else None
         return evaluate_wide(self.graph, self.target, inputs, only, meanings, known, way)
 
     @cached_property
     def meanings(self) -> Mapping[Node, Meaning]:
-        """Of a compute program's calls, by their results. Without definitions there are none."""
+        """Of the calls in its formula, by their results. Without definitions there are none."""
         return {}
 
     def compute(self, op: Op, *operands: Lanes, attribute: Attribute = None) -> Lanes:

@@ -16,7 +16,7 @@ from sfpu_lint.hardware.dst import Mode
 from sfpu_lint.hardware.lanes import Lanes, Mask, Reals, Words, exponent, nearest_words, negative, reals
 from sfpu_lint.hardware.semantics import apply
 from sfpu_lint.hardware.words import SIGN
-from sfpu_lint.ir import Graph, Node, Op
+from sfpu_lint.ir import Graph, Node, Op, Span
 from sfpu_lint.ir.ops import FLOAT_ARITHMETIC, HOLDS
 from sfpu_lint.ir.target import Target
 
@@ -40,6 +40,7 @@ class Meaning(NamedTuple):
 
     operands: tuple[Node, ...]
     compute: Callable[..., Reals]
+    site: Span | None = None  # of the call, if it is a helper's
 
     def may_leave_range(self, direction: Direction) -> bool:
         """For some operands that are themselves within it."""
@@ -64,7 +65,7 @@ def evaluate_wide(
     """With `only`, just those nodes may leave the range. The others carry such values along, but make none.
 
     With `way`, it may be left only in that direction. Sources in `known` hold the values given there.
-    `meanings` are given for a compute program, whose every call hands its result on through Dst.
+    With `meanings`, even none, wide values also pass through Dst, as they must from call to call in a compute program.
     """
     values, escapes = widen(graph, target, inputs, only, meanings, known, way)
     return Wide(spread(values[graph.output], inputs), escapes)

@@ -84,14 +84,16 @@ def report_range_faults(subject: Subject, direction: Direction) -> Iterator[Obse
         # is the exception: it can be rewritten where it stands.
         blame = Blame.OPERATION if fault.is_newton_step else Blame.KERNEL
         facts = {"newton_step": fault.is_newton_step, "reciprocal": fault.node.op is Op.RECIP}
-        is_inside = fault.node.span.path != kernel.span.path and fault.node not in subject.meanings
-        facts["in_helper"] = blame is Blame.KERNEL and is_inside
+        meaning = subject.meanings.get(fault.node)
+        facts["in_helper"] = blame is Blame.KERNEL and fault.node.span.path != kernel.span.path and not meaning
         # One rescaling mends a step of a program that leaves the range at both ends.
         is_twofold = direction == "under" and sum(other.node is fault.node for other in subject.range_faults) > 1
         twin = ("intermediate-overflow", find_own_span(fault.node.origin, kernel.span))
         symptom_of = (twin,) if is_twofold and kernel.program else ()
-        found = fault.counterexamples
-        yield Evidence(fault.node, found, blame=blame, facts=facts, caveats=tuple(caveats), symptom_of=symptom_of)
+        found, site = fault.counterexamples, meaning and meaning.site
+        yield Evidence(
+            fault.node, found, blame=site or blame, facts=facts, caveats=tuple(caveats), symptom_of=symptom_of
+        )
     if not faults:
         yield Unproven(kernel.span, direction=direction)
 

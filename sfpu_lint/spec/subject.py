@@ -18,7 +18,7 @@ from sfpu_lint.hardware.lanes import Mask, Words
 from sfpu_lint.ir import Node, Op
 from sfpu_lint.spec.accuracy.budgets import Overrun, find_lost_result, find_overrun
 from sfpu_lint.spec.accuracy.search import Accuracy, search_errors
-from sfpu_lint.spec.meanings import find_meanings
+from sfpu_lint.spec.meanings import explain_helper_calls, explain_tile_calls
 from sfpu_lint.spec.mismatches import DefinitionCheck, Mismatch
 from sfpu_lint.spec.reference import Reference
 from sfpu_lint.spec.tile_operations import TileOperation
@@ -45,7 +45,10 @@ class Subject(ProbedKernel):
 
     @cached_property
     def meanings(self) -> dict[Node, Meaning]:
-        return dict(find_meanings(self))
+        """A kernel that is bound to an operation needs none, since its results are held against that."""
+        if not self.is_determined or (self.reference and not self.kernel.program):
+            return {}
+        return dict(explain_tile_calls(self) if self.kernel.program else explain_helper_calls(self))
 
     @cached_property
     def mismatches(self) -> list[Mismatch]:
