@@ -15,13 +15,14 @@ from sfpu_lint.analysis.twins import evaluate_twin
 from sfpu_lint.analysis.wide import Direction
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Mask, is_finite
-from sfpu_lint.hardware.ranges import point
-from sfpu_lint.hardware.words import INFINITY, SIGN
+from sfpu_lint.hardware.ranges import between, point
+from sfpu_lint.hardware.words import INFINITY, MAGNITUDE, MASK, SIGN
 from sfpu_lint.ir import Graph, Node, Op
 from sfpu_lint.ir.graph import cone
 
 _MAX_REMEMBERED = 2000  # bounds the memory of a long-lived worker
 _WHOLE_GRAPH_BUDGET = 3 * BUDGET  # a goal that reads the result visits every node in each round
+_ENDS = {"under": point(0) | point(SIGN), "over": between(INFINITY, MAGNITUDE) | between(SIGN | INFINITY, MASK)}
 _remembered: dict[Hashable, Points | None] = {}
 
 
@@ -49,12 +50,11 @@ def find_range_doubts(probed: ProbedKernel, direction: Direction) -> Points | No
 
 
 def _stays_in_range(probed: ProbedKernel, call: Node, direction: Direction) -> bool:
-    """The proof follows only what arithmetic loses. So a call must not give a zero or an infinity by itself."""
+    """The proof follows only what arithmetic loses. So a call's own result must stay clear of that end."""
     meaning = probed.meanings[call]
     if not meaning.may_leave_range(direction):
         return True
-    lost = point(0) | point(SIGN) if direction == "under" else point(INFINITY) | point(SIGN | INFINITY)
-    goal = Goal([call], frozenset(), lambda ranges: ~(ranges[call] & lost).possible)
+    goal = Goal([call], frozenset(), lambda ranges: ~(ranges[call] & _ENDS[direction]).possible)
     return _prove(probed, f"call {direction}", call, goal, BUDGET)
 
 

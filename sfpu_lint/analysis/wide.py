@@ -13,7 +13,7 @@ import numpy as np
 
 from sfpu_lint.analysis.evaluate import Inputs, Values, spread, step
 from sfpu_lint.hardware.dst import Mode
-from sfpu_lint.hardware.lanes import Lanes, Mask, Reals, Words, exponent, nearest_words, negative, reals
+from sfpu_lint.hardware.lanes import Lanes, Mask, Reals, Words, exponent, is_finite, nearest_words, negative, reals
 from sfpu_lint.hardware.semantics import apply
 from sfpu_lint.hardware.words import SIGN
 from sfpu_lint.ir import Graph, Node, Op, Span
@@ -129,8 +129,8 @@ def widen(
             )
         if meanings and (meaning := meanings.get(node)):
             result = meaning.compute(*map(real, meaning.operands))
-            is_out, is_zero = _is_out_of_range(result), exponent(values[node]) == 0
-            escape = Escape(is_out & is_zero & (np.abs(result) < 1), is_out & np.isinf(reals(values[node])))
+            is_out, is_small, word = _is_out_of_range(result), np.abs(result) < 1, values[node]
+            escape = Escape(is_out & is_small & (exponent(word) == 0), is_out & ~is_small & ~is_finite(word))
             carry_on(node, meaning.operands, result, escape)
     return values, escapes
 
