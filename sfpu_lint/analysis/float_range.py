@@ -120,7 +120,7 @@ def _judge(probed: ProbedKernel, confirm: Confirm, node: Node, inputs: Inputs) -
     fails = twin_repairs(actual, widened, probed.kernel.output_format) & probed.is_tame(inputs)
     fails &= _is_believable(widened, inputs) & ~_is_flush_noise(actual, widened, inputs)
     if node in probed.meanings:
-        fails &= _is_moderate(widened, inputs)
+        fails &= _is_moderate(widened, inputs) & probed.kernel.ordinary
     return Outcome(actual, widened, confirm(inputs, actual, fails))
 
 
@@ -134,7 +134,8 @@ def _is_moderate(twin: Words, inputs: Inputs) -> Mask:
     """Of everyday size, or of the largest input's. A mere product with an exponential is neither where that fails."""
     size, largest = (x.astype(int) for x in (exponent(twin), np.maximum.reduce([*map(exponent, inputs.values())])))
     is_like_input = (size > 0) & (np.abs(size - largest) <= _MAX_GROWTH)
-    return np.asarray((np.abs(size - BIAS) <= _EVERYDAY_BINADES) | is_like_input)
+    may_be_scaled = (largest > BIAS + _EVERYDAY_BINADES) & (len(inputs) > 1)
+    return np.asarray((np.abs(size - BIAS) <= _EVERYDAY_BINADES) & ~may_be_scaled | is_like_input)
 
 
 def _needs_huge_value(probed: ProbedKernel, node: Node, found: Counterexamples) -> bool:

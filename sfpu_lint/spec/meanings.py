@@ -20,7 +20,7 @@ from sfpu_lint.spec import catalog
 from sfpu_lint.spec.formulas import value_of
 from sfpu_lint.spec.specification import Specification
 
-_COMMON = ("exp", "exp2", "expm1", "log", "log2", "log1p", "sqrt", "rsqrt", "reciprocal")  # tried whatever the name
+_COMMON = ("exp", "exp2", "expm1", "log", "log2", "log1p", "sqrt", "rsqrt")  # tried whatever the name
 _STRIDE = 61  # among the probes
 _TOLERANCE, _AGREEING = 0.1, 0.9  # An approximate mode passes, and so does a call that is wrong for a few inputs.
 

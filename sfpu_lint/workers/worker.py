@@ -23,7 +23,7 @@ from sfpu_lint.errors import SfpuLintError
 from sfpu_lint.frontend import scratch
 
 MAX_MEMORY = 4 << 30
-_RETIREMENT_MEMORY = 700 << 20  # a worker that has grown past this is replaced after its task
+_RETIREMENT_MEMORY = 600 << 20  # a worker that has grown past this is replaced after its task
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 # A spawned interpreter would start with the working directory, which may be the analysed tree, on its import path.
 _CONTEXT: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork")

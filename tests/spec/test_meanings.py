@@ -61,3 +61,9 @@ def test_a_kernel_s_helper_is_known_by_its_results(lint, tmp_path, result, is_fa
     done = lint(write(tmp_path, {"blackhole/k.h": text}), "--select", "intermediate-overflow")
     lines = [text.splitlines()[finding["line"] - 1] for finding in done.data["findings"]]
     assert lines == ["vFloat e = grow(dst_reg[0]);"] * is_faulty
+
+
+def test_a_gate_is_not_at_fault_for_a_huge_factor(lint, tmp_path):
+    gate = "dst_reg[0] = approx_recip(grow(dst_reg[0]) + 1.0f) * dst_reg[32];"
+    done = lint(write(tmp_path, {"blackhole/k.h": f"{HEAD}{HELPER}inline void gate() {{ {gate} }}\n"}))
+    assert [finding for finding in done.data["findings"] if finding["severity"] != "note"] == []
