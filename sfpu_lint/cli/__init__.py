@@ -1,5 +1,6 @@
 """The command line. Each command is a module here, imported only when it is run."""
 
+import gc
 import importlib
 import os
 import sys
@@ -13,6 +14,7 @@ from sfpu_lint.reports.excerpts import printable
 COMMANDS = ("check", "diff", "eval", "explain", "measure", "server", "sweep", "table", "testgen")
 COULD_NOT = 2
 INTERRUPTED = 130
+_RARE_COLLECTION = 200_000  # new objects. Imports and cached results make many, and none of them is garbage
 
 
 class Commands(click.Group):
@@ -29,6 +31,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Parallelism is by process, and a BLAS thread pool only slows numpy's import.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(_RARE_COLLECTION)
         try:
             return super().invoke(ctx)
         except (click.exceptions.Exit, click.ClickException, click.Abort):

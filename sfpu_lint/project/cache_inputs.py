@@ -102,10 +102,9 @@ class Inputs:
 
     def _digest_file(self, path: str) -> bytes:
         try:
-            mode = Path(path).stat().st_mode
-            content = (
-                Path(path).read_bytes() if stat.S_ISREG(mode) else _list_sources(path) if stat.S_ISDIR(mode) else b""
-            )
+            file = Path(path)
+            mode = file.stat().st_mode
+            content = file.read_bytes() if stat.S_ISREG(mode) else _list_sources(path) if stat.S_ISDIR(mode) else b""
         except OSError as error:
             content = b"\0" + str(error.errno).encode()
         folder, own_name = os.path.split(path)

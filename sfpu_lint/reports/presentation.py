@@ -30,6 +30,8 @@ def shorten_paths(data: Data) -> Data:
     def shorten(value: Any) -> Any:
         if isinstance(value, str):
             return value.removeprefix(prefix)
+        if value is None or isinstance(value, int):
+            return value
         if isinstance(value, Finding):
             value = msgspec.structs.replace(value, message=value.message.replace(prefix, ""))
         if isinstance(value, Entry) and value.reason:

@@ -69,7 +69,7 @@ def is_candidate(path: str, content: bytes) -> bool:
         b"std::float16_t" in content
         or b"_Float16" in content
         or b"::Half" in content
-        or bool(_HALF_HINT.search(content))
+        or (b"half" in content and bool(_HALF_HINT.search(content)))
     )
     has_infinity = b"INFINITY" in content or b"infinity()" in content
     if b"ex2.approx" in content:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sfpu_lint.frontend import scan
 from sfpu_lint.frontend.clang import Cursor, Diagnostic, Kind, TranslationUnit, named_arguments
-from sfpu_lint.frontend.clang.pruning import Headers
+from sfpu_lint.frontend.clang.pruning import Headers, drop_reached
 from sfpu_lint.frontend.clang.releases import add_release_advice
 from sfpu_lint.frontend.clang.virtual_files import find_detached
 from sfpu_lint.frontend.sfpi.headers import INCLUDE, generated
@@ -254,7 +254,8 @@ class Parser:
             return lambda _: True
         contents = headers.read_included(os.fsencode("\n".join(lines)), overlay)
         present = {name for name in functions if any(name.encode() in content for content in contents.values())}
-        return lambda names: not present <= headers.find_unused(contents, names)
+        unused = headers.find_unused(contents)
+        return lambda names: not present <= drop_reached(unused, names).keys()
 
     def _start(self, overlay: Mapping[str, bytes]) -> None:
         basis = self._find_basis(overlay)

@@ -7,10 +7,12 @@ and its caller is reported as not understood.
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from sfpu_lint.errors import SfpuLintError
 from sfpu_lint.frontend import scan
+
+Unused: TypeAlias = dict[str, list[frozenset[str]]]  # by function: the names in each of its bodies
 
 
 class _Mentions(NamedTuple):
@@ -51,28 +53,26 @@ class Headers:
     def prune(self, driver: bytes, overlay: Mapping[str, bytes], wanted: Iterable[str]) -> dict[str, bytes]:
         """Returns new contents for the files with functions that neither the driver nor `wanted` leads to."""
         contents = self.read_included(driver, overlay)
-        unused = self.find_unused(contents, {*wanted, *scan.words(driver)})
+        unused = drop_reached(self.find_unused(contents), {*wanted, *scan.words(driver)})
         return {
             path: scan.remove_bodies(content, unwanted)
             for path, content in contents.items()
             if (unwanted := [body for body in _read_mentions(content).by_body if body.name in unused])
         }
 
-    def find_unused(self, contents: Mapping[str, bytes], wanted: Iterable[str]) -> set[str]:
-        """The functions of these files that neither `wanted` nor any text outside a function leads to."""
+    def find_unused(self, contents: Mapping[str, bytes]) -> Unused:
+        """The functions of these files that no text outside a function leads to."""
         files = {path: _read_mentions(content) for path, content in contents.items()}
         pasted = tuple(word for mentions in files.values() for word in mentions.pasted)
-        used = set(wanted).union(*(mentions.elsewhere for mentions in files.values()))
-        unused: dict[str, list[frozenset[str]]] = {}
+        used = set[str]().union(*(mentions.elsewhere for mentions in files.values()))
+        unused: Unused = {}
         for path, mentions in files.items():
             is_foreign = not path.startswith(self._root) or "/../" in path
             for body, names in mentions.by_body.items():
                 unused.setdefault(body.name, []).append(names)
                 if is_foreign or body.name.startswith(pasted) or body.name.endswith(pasted):
                     used.add(body.name)
-        while used:
-            used = set().union(*(names for name in used & unused.keys() for names in unused.pop(name)))
-        return set(unused)
+        return drop_reached(unused, used)
 
     def _find(self, beside: str, name: str, overlay: Mapping[str, bytes]) -> str | None:
         """Looks in the includer's folder `beside`, and then along the search path."""
@@ -82,6 +82,14 @@ class Headers:
             found = next((path for path in paths if path and scan.exists(path, overlay)), None)
             self._found[beside, name] = found or (self._find("", name, overlay) if beside else None)
         return self._found[beside, name]
+
+
+def drop_reached(unused: Unused, used: Iterable[str]) -> Unused:
+    """Those of the functions that none of these names leads to."""
+    unused, fresh = dict(unused), set(used)
+    while fresh:
+        fresh = set().union(*(names for name in fresh & unused.keys() for names in unused.pop(name)))
+    return unused
 
 
 @lru_cache(maxsize=2048)

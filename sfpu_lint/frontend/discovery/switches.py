@@ -1,6 +1,7 @@
 """Finds the values that select code at compile time, from how a file tests a macro or a template parameter."""
 
 import re
+from functools import lru_cache
 
 from sfpu_lint.frontend import scan
 
@@ -52,6 +53,7 @@ def asserted(name: str, function: bytes) -> list[str]:
     return compared_with(name, listing[1]) if listing else []
 
 
+@lru_cache(maxsize=256)
 def only_counts_turns(name: str, function: bytes, code: bytes) -> bool:
     """Whether a template parameter is only a loop's bound: in its function, or under its name in the file's others."""
     word = re.escape(name).encode()
