@@ -53,9 +53,9 @@ class Binding(NamedTuple):
         values = {name: to_float(from_float(value)) for name, value in values.items()}
         for name, index in sources.items():
             _, value, is_integer = arguments[index]
-            values[name] = to_signed(int(value) & MASK) if is_integer and spec.reads != "uint32" else value
+            values[name] = to_signed(int(value) & MASK) if is_integer and spec.operand_kinds[0] != "uint32" else value
         # Quasar's integer kernels are written for sign-magnitude in Dst, or for either code.
-        codes = {"int32": "sm32"} if kernel.target.arch == QUASAR and "uint32" not in (spec.reads, spec.writes) else {}
+        codes = {"int32": "sm32"} if kernel.target.arch == QUASAR and "uint32" not in spec.kinds else {}
         inputs = {tile: codes.get(format, format) for tile, format in kernel.inputs.items()}
         return fit_reference(
             spec, tuple(values.values()), inputs, codes.get(kernel.output_format, kernel.output_format)
@@ -124,9 +124,8 @@ def parse_binding(statement: str, options: Options) -> Binding:
 def explain_misfit(binding: Binding, kernel: Kernel) -> str:
     """Why `binding.reference(kernel)` is None."""
     spec = binding.spec
-    wanted = (
-        f"{len(spec.operands)} {spec.reads} operand(s) from tile 0 on and the parameters ({', '.join(spec.parameters)})"
-    )
+    kinds = " and ".join(dict.fromkeys(spec.operand_kinds))
+    wanted = f"{len(spec.operands)} {kinds} operand(s) from tile 0 on and the parameters ({', '.join(spec.parameters)})"
     tiles = ", ".join(f"{format} from tile {tile}" for tile, format in sorted(kernel.inputs.items())) or "nothing"
     names = ", ".join(argument.name for argument in kernel.arguments.values())
     return (

@@ -47,7 +47,7 @@ def _choose_meaning(
     meanings = (
         Meaning(order, partial(_compute, spec), site)
         for spec in specs
-        if not spec.parameters and spec.reads == spec.result_kind == "float"
+        if not spec.parameters and spec.kinds == {"float"}
         # The graph does not say which operand was which argument.
         for order in itertools.product(operands, repeat=len(spec.operands))
         if set(order) == set(operands)

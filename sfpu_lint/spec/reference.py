@@ -137,7 +137,7 @@ def fit_reference(
 
     if sorted(inputs) != list(range(len(spec.operands))):
         return None
-    formats = tuple(format for tile in sorted(inputs) if (format := read_as(inputs[tile], spec.reads)))
+    formats = tuple(format for tile in sorted(inputs) if (format := read_as(inputs[tile], spec.operand_kinds[tile])))
     output = read_as(output_format, spec.result_kind)
     return Reference(spec, parameters, formats, output) if output and len(formats) == len(inputs) else None
 

@@ -23,8 +23,8 @@ class Specification(msgspec.Struct, frozen=True, forbid_unknown_fields=True, eq=
     name: str
     reference: str
     operands: tuple[str, ...] = ("x",)
-    reads: Kind = "float"
-    writes: Kind | None = None  # like `reads`, unless given
+    reads: Kind | tuple[Kind, ...] = "float"  # for all operands, or for each
+    writes: Kind | None = None  # like the first operand, unless given
     parameters: tuple[str, ...] = ()
     ordinary: tuple[tuple[float, ...], ...] = ()
     unusual: tuple[tuple[float, ...], ...] | None = None  # None for the generic trials
@@ -47,8 +47,16 @@ class Specification(msgspec.Struct, frozen=True, forbid_unknown_fields=True, eq=
     torch: str = ""
 
     @property
+    def operand_kinds(self) -> tuple[Kind, ...]:
+        return (self.reads,) * len(self.operands) if isinstance(self.reads, str) else self.reads
+
+    @property
     def result_kind(self) -> Kind:
-        return self.writes or self.reads
+        return self.writes or self.operand_kinds[0]
+
+    @property
+    def kinds(self) -> set[Kind]:
+        return {*self.operand_kinds, self.result_kind}
 
     def library_call(self, library: Literal["ttnn", "torch"], code: Mapping[str, str]) -> str:
         """A Python call, given the `code` for each operand and parameter. A bare function name gets them all."""
@@ -90,6 +98,8 @@ def _check_names(spec: Specification) -> None:
             raise SfpuLintError(f"'{name}' is not a name of letters, digits and underscores")
     if len(set(names)) != len(names) or not 1 <= len(spec.operands) <= MAX_OPERANDS:
         raise SfpuLintError(f"it needs 1 to {MAX_OPERANDS} operands, and no name may be used twice")
+    if len(spec.operand_kinds) != len(spec.operands):
+        raise SfpuLintError(f"a list for `reads` needs {len(spec.operands)} kind(s), one for each operand")
     if spec.parameters and not spec.ordinary:
         raise SfpuLintError("its parameters need `ordinary` values")
     if any(len(values) != len(spec.parameters) for values in (*spec.ordinary, *spec.edges, *(spec.unusual or ()))):

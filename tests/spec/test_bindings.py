@@ -65,3 +65,27 @@ def test_a_binding_that_cannot_hold_is_reported(check, comment, complaint):
     done = check(LEAKY, f"// sfpu-lint: {comment}")
     assert done.returncode == 2
     assert complaint in done.stderr
+
+
+@pytest.mark.parametrize(("conversion", "expected"), [("convert<vSMag>(q)", []), ("as<vSMag>(q)", ["error"])])
+def test_operands_of_different_kinds(lint, tmp_path, conversion, expected):
+    (tmp_path / "mine.h").write_text(f"""#include "sfpi.h"
+        using namespace sfpi;
+        // sfpu-lint: operation dequantize(offset=0)
+        // sfpu-lint: assume in0 in [-128, 127]
+        inline void mine() {{
+            for (int row = 0; row < 8; ++row, dst_reg++) {{
+                vInt q = dst_reg[0].mode<DataLayout::I32>();
+                dst_reg[0] = convert<vFloat>({conversion}, RoundMode::Nearest) * vFloat(dst_reg[32]);
+            }}
+        }}""")
+    report = lint(tmp_path / "mine.h", "--arch", "blackhole").data
+    assert [entry["operation"] for entry in report["entries"]] == ["dequantize"]
+    assert [finding["severity"] for finding in report["findings"]] == expected
+
+
+def test_a_list_of_kinds_must_fit_the_operands(check):
+    done = check(
+        LEAKY, "// sfpu-lint: operation odd", config='[operations.odd]\nreference = "x"\nreads = ["int32", "float"]'
+    )
+    assert (done.returncode, "a list for `reads` needs 1 kind(s)" in done.stderr) == (2, True)

@@ -18,8 +18,8 @@ SHIPPED = catalog.shipped_specifications()
 
 def reference(name, format="fp32"):
     spec = SHIPPED[name]
-    reads, writes = (format if kind == "float" else kind for kind in (spec.reads, spec.result_kind))
-    return fit_reference(spec, next(iter(spec.ordinary), ()), dict.fromkeys(range(len(spec.operands)), reads), writes)
+    *reads, writes = (format if kind == "float" else kind for kind in (*spec.operand_kinds, spec.result_kind))
+    return fit_reference(spec, next(iter(spec.ordinary), ()), dict(enumerate(reads)), writes)
 
 
 def lane(text):

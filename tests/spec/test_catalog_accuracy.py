@@ -121,7 +121,7 @@ def is_at_root(reference, inputs, lane):
     return np.sign(reference.exact(around)).prod() < 0
 
 
-ROUNDED = [spec for spec in shipped_specifications().values() if spec.reads == spec.result_kind == "float"]
+ROUNDED = [spec for spec in shipped_specifications().values() if spec.kinds == {"float"}]
 
 
 @pytest.mark.slow
