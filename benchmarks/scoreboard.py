@@ -26,7 +26,7 @@ from typing import Any
 from sfpu_lint.hardware.words import INFINITY, MAGNITUDE, SIGN
 
 Json = dict[str, Any]
-ORACLE = ("special-value", "boundary-strictness", "reference-mismatch")
+ORACLE = ("special-value", "boundary-strictness", "reference-mismatch", "short-product")
 RULES_BY_KIND = {
     "clamp-driver-only": ("driver-only-clamp",),
     "signedness": ("int-compare-overflow", "shift-wrap", "swap-order"),

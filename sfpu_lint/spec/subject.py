@@ -18,6 +18,7 @@ from sfpu_lint.hardware.lanes import Mask, Words
 from sfpu_lint.ir import Node, Op
 from sfpu_lint.spec.accuracy.budgets import Overrun, find_lost_result, find_overrun
 from sfpu_lint.spec.accuracy.search import Accuracy, search_errors
+from sfpu_lint.spec.cancellation import find_short_products
 from sfpu_lint.spec.meanings import explain_helper_calls, explain_tile_calls
 from sfpu_lint.spec.mismatches import DefinitionCheck, Mismatch
 from sfpu_lint.spec.reference import Reference
@@ -59,6 +60,15 @@ class Subject(ProbedKernel):
             found = check.find_coarse() if kernel.configuration.approximate else check.find_mismatches()
             # With a budget, that decides what is imprecise.
             return [mismatch for mismatch in found if self.error_budget is None or mismatch.kind != "imprecise"]
+        return []
+
+    @cached_property
+    def short_products(self) -> list[tuple[Node, Counterexamples]]:
+        """The multiply-adds that cancel, where an exact product would give fp32 accuracy."""
+        kernel = self.kernel
+        is_held_to_fp32 = kernel.ordinary and not kernel.configuration.approximate and self.error_budget is None
+        if self.reference and self.is_determined and is_held_to_fp32:
+            return list(find_short_products(self, self.reference))
         return []
 
     @property

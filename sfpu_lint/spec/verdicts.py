@@ -19,6 +19,7 @@ from sfpu_lint.spec.reference import Reference, decode, encode, spacing
 
 # Kernels that are fitted for bf16 are within about 2%.
 GROSS = 0.03
+FP32_ULPS = 4  # and those for fp32 within a few units in the last place
 _MILD = 0.1  # the first digit is still right
 # A result that is right for inputs this near is as good as fp32 arithmetic can be asked for.
 _BACKWARD_ERROR = 2.0**-22
