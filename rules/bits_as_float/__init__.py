@@ -22,9 +22,6 @@ import numpy as np
 
 from sfpu_lint.engine.api import Hazard, Node, Observation, Op, Subject, report_hazard, show, words
 
-# The sizes of the constants that kernels use, from a small epsilon to beyond 2^24.
-_EVERYDAY = (1e-6, 1e8)
-
 
 def check(subject: Subject) -> Iterator[Observation]:
     for conversion in subject.graph.of(Op.FROM_INTEGER):
@@ -54,7 +51,7 @@ def _is_pattern(conversion: Node) -> bool:
     if word & words.MAGNITUDE in (words.INFINITY, words.QUIET_NAN, words.LARGEST):
         return True
     near_power = any((number + offset).bit_count() == 1 for offset in (-1, 0, 1))
-    return _EVERYDAY[0] < abs(words.to_float(word)) < _EVERYDAY[1] and not near_power and number % 1000 != 0
+    return words.is_usual_constant(word) and not near_power and number % 1000 != 0
 
 
 def _hazard(conversion: Node) -> Hazard:

@@ -29,10 +29,11 @@ _EXCHANGES = (Op.INT_TO_SM, Op.SM_TO_INT)
 
 def check(subject: Subject) -> Iterator[Observation]:
     for hazard in _find_hazards(subject):
-        found, mended = subject.refute(hazard), _as_mended_later(subject, hazard)
+        mended = _as_mended_later(subject, hazard)
         if mended and _changes_result(subject, hazard) and not subject.refute(mended):
-            hazard, found = mended, None
-        yield report_hazard(subject, hazard, found)
+            yield report_hazard(subject, mended, None)
+        else:
+            yield report_hazard(subject, hazard, subject.refute(hazard))
 
 
 def _changes_result(subject: Subject, hazard: Hazard) -> bool:

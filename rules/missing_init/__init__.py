@@ -61,4 +61,5 @@ def _try_other_leftovers(subject: Subject, unset: Node) -> Observation:
     if not depends.any():
         return Unproven(reader, blame=Blame.INIT)
     found = Counterexamples(subject.probes, Outcome(subject.output, None, depends))
-    return Evidence(reader, found, blame=Blame.INIT, facts={"register": unset.label, "clobbered": False})
+    facts = {"register": unset.label, "clobbered": False}
+    return Evidence(reader, found, blame=Blame.INIT, facts=facts, shows_at=subject.kernel.init_lines[1:])

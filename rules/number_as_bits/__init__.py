@@ -35,17 +35,18 @@ from sfpu_lint.engine.api import (
 )
 
 _HALF = 16  # bits
-_EVERYDAY = (1e-6, 1e8)
 _ARITHMETIC = (Op.FADD, Op.FMUL, Op.FMAD)
 _ORDERING = (Op.FCMP, Op.MIN, Op.MAX)  # Integers go through these too.
+_CARRIERS = (Op.LOAD, Op.STORE, Op.NEG, Op.ABS, Op.MIN, Op.MAX, Op.SELECT)
 
 
 def check(subject: Subject) -> Iterator[Observation]:
     if subject.kernel.may_have_made_up_constants:
         return
+    floats = _find_floats(subject)
     for node in subject.graph.of(*_ARITHMETIC, *_ORDERING):
         for operand in filter(_is_small_word, node.args):
-            if node.op in _ARITHMETIC or any(_is_float(subject, other) for other in node.args):
+            if node.op in _ARITHMETIC or not floats.isdisjoint(node.args):
                 hazard = _hazard(subject, node, operand)
                 if found := subject.refute(hazard):
                     yield report_hazard(subject, hazard, found, is_in_argument=True)
@@ -55,18 +56,19 @@ def _is_small_word(node: Node) -> bool:
     return 0 < (constant(node) or 0) & words.MAGNITUDE < 1 << _HALF
 
 
-def _is_float(subject: Subject, node: Node) -> bool:
-    if node.op is Op.INPUT:
-        return subject.kernel.inputs[node.operand] in FLOATS
-    if node.op in (Op.LOAD, Op.STORE, Op.NEG, Op.ABS, Op.MIN, Op.MAX, Op.SELECT):
-        return any(_is_float(subject, arg) for arg in node.args)
-    return node.op in _ARITHMETIC
+def _find_floats(subject: Subject) -> set[Node]:
+    floats: set[Node] = set()
+    for node in subject.graph:
+        is_read = node.op is Op.INPUT and subject.kernel.inputs[node.operand] in FLOATS
+        if is_read or node.op in _ARITHMETIC or (node.op in _CARRIERS and not floats.isdisjoint(node.args)):
+            floats.add(node)
+    return floats
 
 
 def _hazard(subject: Subject, node: Node, operand: Node) -> Hazard:
     word = constant(operand) or 0
     number = word & words.MAGNITUDE
-    is_bf16 = _EVERYDAY[0] < abs(words.to_float(number << _HALF)) < _EVERYDAY[1]
+    is_bf16 = words.is_usual_constant(number << _HALF)
     meant = number << _HALF if is_bf16 else words.from_float(number)
 
     def recompute(user: Node, values: Values) -> Lanes:

@@ -36,6 +36,7 @@ def check_trace(subject: TraceSubject) -> Iterator[Evidence]:
         "further": max(len(example.elements) - _ELEMENTS_SHOWN, 0),
         "place": example.place,
         "is_dropped": mismatch.is_dropped,
+        "sum_overflows": mismatch.sum_overflows,
         "reads_other_tile": mismatch.reads_other_tile,
         "orders_integers": operation.selects
         and operation.kind != "float"

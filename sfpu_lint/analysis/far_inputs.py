@@ -99,8 +99,8 @@ class FarInputs:
     def try_range(self, direction: Direction) -> Mask:
         """The lanes whose result is spoilt by leaving the float range in this direction."""
         probed, kernel = self._probed, self._kernel
-        wide = probed.run_wide(self.inputs, known=self._known, way=direction)
-        lanes = _is_spoilt(self.output, wide.output, kernel.output_format) & probed.is_tame(self.inputs)
+        wide, _ = probed.run_wide(self.inputs, known=self._known, way=direction)
+        lanes = _is_spoilt(self.output, wide, kernel.output_format) & probed.is_tame(self.inputs)
         # Where the range reduction has already gone wrong, that takes the blame.
         for hazard in probed.rounding_hazards if lanes.any() else ():
             lanes &= ~(hazard.violated(self._values) & self._seen[hazard.node])

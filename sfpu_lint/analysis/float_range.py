@@ -1,5 +1,6 @@
 """Finds the operations at which a kernel leaves the float range although its result is within it."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -10,6 +11,7 @@ from sfpu_lint.analysis.counterexamples import Counterexamples, Outcome
 from sfpu_lint.analysis.differences import twin_repairs
 from sfpu_lint.analysis.evaluate import Inputs, evaluate, select_lanes
 from sfpu_lint.analysis.probed import ProbedKernel
+from sfpu_lint.analysis.structure import depends_on
 from sfpu_lint.analysis.wide import Direction
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite, reals
@@ -44,6 +46,7 @@ class RangeFault(NamedTuple):
     counterexamples: Counterexamples
     needs_huge_value: bool  # an underflow such as the reciprocal of an exponential that is about to overflow
     in_plain_arithmetic: bool  # the kernel only adds and multiplies
+    late_factor: Node | None = None  # of an underflow: the product with a scalar that comes too late to save the value
 
     @property
     def is_slight(self) -> bool:
@@ -71,11 +74,11 @@ def find_range_faults(probed: ProbedKernel, confirm: Confirm) -> Iterator[RangeF
     if not probed.is_determined or format not in FLOATS or not (lanes := _probes_near_edge(probed)).any():
         return
     inputs, output = select_lanes(probed.probes, lanes), probed.output[lanes]
-    unbounded = probed.run_wide(inputs)
-    unexplained = twin_repairs(output, unbounded.output, format) & _is_believable(unbounded.output, inputs)
+    unbounded, escapes = probed.run_wide(inputs)
+    unexplained = twin_repairs(output, unbounded, format) & _is_believable(unbounded, inputs)
     suspects = 0
     # A call whose true result is out of range takes the blame from the operations inside it.
-    for node, escape in sorted(unbounded.escapes.items(), key=lambda pair: pair[0] not in probed.meanings):
+    for node, escape in sorted(escapes.items(), key=lambda pair: pair[0] not in probed.meanings):
         directions: dict[Direction, Mask] = {"under": escape.under, "over": escape.over}
         for direction, escaping in directions.items():
             candidates = unexplained & escaping
@@ -87,12 +90,13 @@ def find_range_faults(probed: ProbedKernel, confirm: Confirm) -> Iterator[RangeF
             actual, alone, fails = judge(tried)
             assert alone is not None
             # Widening this one node must do all that widening every node does.
-            fails = fails & ~probed.differ(alone, unbounded.output[candidates])
+            fails = fails & ~probed.differ(alone, unbounded[candidates])
             if fails.any():
                 unexplained[np.flatnonzero(candidates)[fails]] = False
                 found = Counterexamples(tried, Outcome(actual, alone, fails), judge)
                 huge = direction == "under" and _needs_huge_value(probed, node, found)
-                yield RangeFault(node, direction, found, huge, all(part.op in PLAIN_ARITHMETIC for part in graph))
+                late = _find_late_factor(probed, node, found) if direction == "under" else None
+                yield RangeFault(node, direction, found, huge, all(part.op in PLAIN_ARITHMETIC for part in graph), late)
 
 
 def _probes_near_edge(probed: ProbedKernel) -> Mask:
@@ -116,7 +120,7 @@ def _probes_near_edge(probed: ProbedKernel) -> Mask:
 
 def _judge(probed: ProbedKernel, confirm: Confirm, node: Node, inputs: Inputs) -> Outcome:
     actual = probed.run(inputs)
-    widened = probed.run_wide(inputs, only=_list_repeats(probed, node)).output
+    widened, _ = probed.run_wide(inputs, only=_list_repeats(probed, node))
     fails = twin_repairs(actual, widened, probed.kernel.output_format) & probed.is_tame(inputs)
     fails &= _is_believable(widened, inputs) & ~_is_flush_noise(actual, widened, inputs)
     if node in probed.meanings:
@@ -132,7 +136,7 @@ def _list_repeats(probed: ProbedKernel, node: Node) -> list[Node]:
 
 def _is_moderate(twin: Words, inputs: Inputs) -> Mask:
     """Of everyday size, or of the largest input's. A mere product with an exponential is neither where that fails."""
-    size, largest = (x.astype(int) for x in (exponent(twin), np.maximum.reduce([*map(exponent, inputs.values())])))
+    size, largest = exponent(twin).astype(int), _largest_exponent(inputs).astype(int)
     is_like_input = (size > 0) & (np.abs(size - largest) <= _MAX_GROWTH)
     may_be_scaled = (largest > BIAS + _EVERYDAY_BINADES) & (len(inputs) > 1)
     return np.asarray((np.abs(size - BIAS) <= _EVERYDAY_BINADES) & ~may_be_scaled | is_like_input)
@@ -148,10 +152,28 @@ def _needs_huge_value(probed: ProbedKernel, node: Node, found: Counterexamples) 
     return bool(huge.all())
 
 
+def _find_late_factor(probed: ProbedKernel, node: Node, found: Counterexamples) -> Node | None:
+    """The first product after `node` with a scalar, without which the lost results would all be tiny themselves."""
+    _, expected, fails = found.outcome
+    assert expected is not None
+    values, later = probed.evaluate(select_lanes(found.inputs, fails)), probed.graph.downstream(node) | {node}
+    for product in probed.graph.of(Op.FMUL, Op.FMAD):
+        for lost, scalar in itertools.permutations(product.args[:2]):
+            if lost in later and not depends_on(scalar, Op.INPUT) and (gain := exponent(values[scalar])[0]) > BIAS:
+                is_flushed = exponent(values[lost]) < _SMALL_EXPONENT
+                if (is_flushed & (exponent(expected[fails]) + BIAS < gain + _SMALL_EXPONENT)).all():
+                    return product
+    return None
+
+
 def _is_believable(twin: Words, inputs: Inputs) -> Mask:
     """A polynomial far outside its range is huge with or without overflow. That is another fault."""
-    largest = np.maximum.reduce([exponent(x) for x in inputs.values()])
-    return np.asarray(is_finite(twin) & (exponent(twin) <= np.maximum(largest + _MAX_GROWTH, _BELIEVABLE_EXPONENT)))
+    limit = np.maximum(_largest_exponent(inputs) + _MAX_GROWTH, _BELIEVABLE_EXPONENT)
+    return np.asarray(is_finite(twin) & (exponent(twin) <= limit))
+
+
+def _largest_exponent(inputs: Inputs) -> Words:
+    return np.asarray(np.maximum.reduce([exponent(x) for x in inputs.values()]))
 
 
 def _is_flush_noise(actual: Words, twin: Words, inputs: Inputs) -> Mask:

@@ -18,7 +18,7 @@ from sfpu_lint.analysis.sites.exponents import exponent_hazards
 from sfpu_lint.analysis.sites.hazard import Hazard
 from sfpu_lint.analysis.sites.rounding import rounding_hazards
 from sfpu_lint.analysis.twins import Twin, twin_result
-from sfpu_lint.analysis.wide import Direction, Meaning, Wide, evaluate_wide
+from sfpu_lint.analysis.wide import Direction, Escape, Meaning, widen
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Lanes, Mask, Words
 from sfpu_lint.hardware.operations.comparisons import wraps
@@ -100,10 +100,13 @@ class ProbedKernel:
         only: Container[Node] | None = None,
         known: Values | None = None,
         way: Direction | None = None,
-    ) -> Wide:
-        """The result with an unbounded exponent. See `evaluate_wide`."""
-        meanings = self.meanings if self.kernel.program or self.meanings else None
-        return evaluate_wide(self.graph, self.target, inputs, only, meanings, known, way)
+    ) -> tuple[Words, dict[Node, Escape]]:
+        """The result with an unbounded exponent, and where the range is left. See `widen`."""
+        meanings, through_dst = self.meanings, bool(self.kernel.program or self.meanings)
+        values, escapes = widen(
+            self.graph, self.target, inputs, only=only, meanings=meanings, through_dst=through_dst, known=known, way=way
+        )
+        return spread(values[self.graph.output], inputs), escapes
 
     @cached_property
     def meanings(self) -> Mapping[Node, Meaning]:

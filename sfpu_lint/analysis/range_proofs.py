@@ -22,7 +22,7 @@ from sfpu_lint.analysis.proofs import Goal, Ranges
 from sfpu_lint.analysis.sites.hazard import constant
 from sfpu_lint.analysis.sites.rounding import Rounding, find_roundings
 from sfpu_lint.analysis.sizes import Size, Sizes, is_unit, least_sum, may_cancel, times
-from sfpu_lint.analysis.wide import HUGE, TINY, Direction, evaluate_wide
+from sfpu_lint.analysis.wide import HUGE, TINY, Direction, widen
 from sfpu_lint.hardware.dst import Mode
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Mask, Reals
@@ -128,7 +128,7 @@ def range_goal(graph: Graph, target: Target, direction: Direction) -> Goal:
 
     def is_unharmed(inputs: Inputs) -> bool:
         """Wide values do not pass through bit tricks, so only a loss that is never made counts here."""
-        wide, values = evaluate_wide(graph, target, inputs), evaluate(graph, target, inputs)
+        wide, values = widen(graph, target, inputs), evaluate(graph, target, inputs)
         seen = visible_lanes(graph, values)
         return not any((getattr(escape, direction) & seen[node]).any() for node, escape in wide.escapes.items())
 

@@ -11,12 +11,12 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from sfpu_lint.analysis.evaluate import Inputs, Values, spread, step
+from sfpu_lint.analysis.evaluate import Inputs, Values, step
 from sfpu_lint.hardware.dst import Mode
 from sfpu_lint.hardware.lanes import Lanes, Mask, Reals, Words, exponent, is_finite, nearest_words, negative, reals
 from sfpu_lint.hardware.semantics import apply
 from sfpu_lint.hardware.words import SIGN
-from sfpu_lint.ir import Graph, Node, Op, Span
+from sfpu_lint.ir import Node, Op, Span
 from sfpu_lint.ir.ops import FLOAT_ARITHMETIC, HOLDS
 from sfpu_lint.ir.target import Target
 
@@ -49,26 +49,8 @@ class Meaning(NamedTuple):
 
 
 class Wide(NamedTuple):
-    output: Words
+    values: Values
     escapes: dict[Node, Escape]
-
-
-def evaluate_wide(
-    graph: Graph,
-    target: Target,
-    inputs: Inputs,
-    only: Container[Node] | None = None,
-    meanings: Mapping[Node, Meaning] | None = None,
-    known: Values | None = None,
-    way: Direction | None = None,
-) -> Wide:
-    """With `only`, just those nodes may leave the range. The others carry such values along, but make none.
-
-    With `way`, it may be left only in that direction. Sources in `known` hold the values given there.
-    With `meanings`, even none, wide values also pass through Dst, as they must from call to call in a compute program.
-    """
-    values, escapes = widen(graph, target, inputs, only, meanings, known, way)
-    return Wide(spread(values[graph.output], inputs), escapes)
 
 
 @np.errstate(all="ignore")
@@ -76,12 +58,19 @@ def widen(
     nodes: Iterable[Node],
     target: Target,
     inputs: Inputs,
+    *,
     only: Container[Node] | None = None,
     meanings: Mapping[Node, Meaning] | None = None,
+    through_dst: bool = False,
     known: Values | None = None,
     way: Direction | None = None,
-) -> tuple[Values, dict[Node, Escape]]:
-    """As `evaluate_wide`, for all the nodes. They may be a tile graph's, if its sources are `known` in every lane."""
+) -> Wide:
+    """The nodes may be a tile graph's, if its sources are `known` in every lane.
+
+    With `only`, just those nodes may leave the range. The others carry such values along, but make none.
+    With `way`, it may be left only in that direction.
+    With `through_dst`, wide values survive a store and a load, as they must from call to call in a compute program.
+    """
     values: Values = dict(known or {})
     wide: dict[Node, Reals] = {}  # for the nodes that are out of range in some lane
     escapes: dict[Node, Escape] = {}
@@ -117,7 +106,7 @@ def widen(
             )
         elif carried and node.op is Op.SHUFFLE:
             wide[node] = apply(node.op, node.attr, target, *map(real, node.args))
-        elif carried and meanings is not None and _keeps_exponent(node):
+        elif carried and through_dst and _keeps_exponent(node):
             wide[node] = np.where(carried[0], wide[node.args[0]], _flushed_reals(values[node]))
         elif way and node.args[:1] and node.args[0] in wide and node.op in (Op.AND, Op.OR, Op.XOR):
             # A mask that leaves the word as it is, as in truncating a huge number, leaves the value too.
@@ -132,7 +121,7 @@ def widen(
             is_out, is_small, word = _is_out_of_range(result), np.abs(result) < 1, values[node]
             escape = Escape(is_out & is_small & (exponent(word) == 0), is_out & ~is_small & ~is_finite(word))
             carry_on(node, meaning.operands, result, escape)
-    return values, escapes
+    return Wide(values, escapes)
 
 
 def _keeps_exponent(node: Node) -> bool:

@@ -8,11 +8,11 @@ import numpy as np
 from sfpu_lint.analysis.counterexamples import Counterexamples, Example, Outcome, pick_example
 from sfpu_lint.analysis.differences import differ_materially
 from sfpu_lint.analysis.evaluate import Inputs, visible_lanes
-from sfpu_lint.analysis.probes import tame_lanes
+from sfpu_lint.analysis.probes import tame_lanes, thresholds
 from sfpu_lint.compare.results import differs, recode_inputs, run_like
 from sfpu_lint.hardware.lanes import words
 from sfpu_lint.ir import Node, Op, Span
-from sfpu_lint.ir.ops import COMPARISONS, PREDICATES
+from sfpu_lint.ir.ops import COMPARISONS, FLOAT_ARITHMETIC, PREDICATES
 from sfpu_lint.spec.caveats import Caveat
 from sfpu_lint.spec.subject import Subject
 
@@ -56,14 +56,17 @@ class Divergence:
         preferred = np.arange(len(tame)) == 0 if self.proof else tame if tame.any() else ~tame
         return Counterexamples(inputs, judge(inputs)._replace(fails=preferred), judge)
 
-    def parting(self, subject: Subject, found: Counterexamples) -> tuple[Span, Span]:
-        """The line of `subject`, and that of the other copy, at which they part on the best of the counterexamples."""
+    def parting(self, subject: Subject, found: Counterexamples) -> tuple[tuple[Span, ...], Span]:
+        """The line of `subject`, and that of the other copy, at which they part on the best of the counterexamples.
+
+        The first is followed by the later lines of `subject` at which the difference shows.
+        """
         if self.tests:
             ours, theirs = self.tests if subject is self.first else self.tests[::-1]
-            return ours.span, theirs.span
+            return (ours.span,), theirs.span
         lane, other = pick_example(subject.kernel, found).lane, self.other(subject)
         own, others = _first_difference(_run(subject, lane), _run(other, recode_inputs(lane, subject, other)))
-        return self.proof.span if self.proof and self.wrong is subject else own, others
+        return (self.proof.span, *self.proof.shows_at) if self.proof and self.wrong is subject else own, others[0]
 
 
 class _Run(NamedTuple):
@@ -92,7 +95,7 @@ def _run(subject: Subject, lane: Inputs) -> _Run:
     return _Run(subject, {node: int(value[0]) for node, value in values.items()}, steps)
 
 
-def _first_difference(ours: _Run, theirs: _Run) -> tuple[Span, Span]:
+def _first_difference(ours: _Run, theirs: _Run) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
     """Two comparisons that decide differently on equal values, or else the first value that each has alone."""
     own, others = ours.decisions, theirs.decisions
     opposed = [
@@ -104,16 +107,31 @@ def _first_difference(ours: _Run, theirs: _Run) -> tuple[Span, Span]:
     ]
     if opposed:
         node, rival = min(opposed, key=lambda pair: pair[0].serial)
-        return node.span, rival.span
+        return (node.span,), (rival.span,)
     return _first_unmatched(ours, theirs), _first_unmatched(theirs, ours)
 
 
-def _first_unmatched(run: _Run, other: _Run) -> Span:
+def _first_unmatched(run: _Run, other: _Run) -> tuple[Span, ...]:
     known = words(*set(other.values.values()))
     unmatched = (
         node
         for node in run.steps
         if node.op not in PREDICATES and differ_materially(words(run.values[node]), known, "fp32", _SAME_VALUE).all()
     )
+    if first := next(unmatched, None):
+        return tuple(node.span for node in (*_find_own_splits(run, other, first)[:1], first))
     output = run.subject.graph.output
-    return next((node.span for node in unmatched), output.span if output.span.line else run.subject.kernel.span)
+    return (output.span if output.span.line else run.subject.kernel.span,)
+
+
+def _find_own_splits(run: _Run, other: _Run, node: Node) -> list[Node]:
+    """The tests that choose between `node`'s formula and another one, at a threshold that the other copy lacks."""
+    subject, known = run.subject, set(thresholds(other.subject.graph))
+    elsewhere = {literal for part in subject.graph.of(*FLOAT_ARITHMETIC) for literal in subject.paths[part]}
+    return [
+        test
+        for test in subject.graph.of(*COMPARISONS)
+        for holds in (True, False)
+        if (test, holds) in subject.paths[node] and (test, not holds) in elsewhere
+        if any(arg.op is Op.CONST and arg.word not in known for arg in test.args)
+    ]

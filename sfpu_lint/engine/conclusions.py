@@ -1,6 +1,7 @@
 """Turns the results of the shared analyses into evidence, in the ways that several rules have in common."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from sfpu_lint.analysis.counterexamples import Counterexamples
 from sfpu_lint.analysis.range_proofs import has_intermediates
@@ -9,7 +10,10 @@ from sfpu_lint.analysis.wide import Direction
 from sfpu_lint.compare.divergence import Divergence
 from sfpu_lint.engine.evidence import Blame, Evidence, Observation, Unproven
 from sfpu_lint.engine.findings import Related
-from sfpu_lint.ir import Op, Span
+from sfpu_lint.engine.triage import pick_line
+from sfpu_lint.ir import Node, Op, Span
+from sfpu_lint.ir.attributes import Fused
+from sfpu_lint.ir.kernel import Kernel
 from sfpu_lint.ir.program import find_own_span
 from sfpu_lint.spec.caveats import Caveat, Doubt
 from sfpu_lint.spec.mismatches import Mismatch
@@ -91,11 +95,21 @@ def report_range_faults(subject: Subject, direction: Direction) -> Iterator[Obse
         twin = ("intermediate-overflow", find_own_span(fault.node.origin, kernel.span))
         symptom_of = (twin,) if is_twofold and kernel.program else ()
         found, site = fault.counterexamples, meaning and meaning.site
-        yield Evidence(
+        evidence = Evidence(
             fault.node, found, blame=site or blame, facts=facts, caveats=tuple(caveats), symptom_of=symptom_of
         )
+        yield _move_to_factor(evidence, fault.late_factor, kernel) if fault.late_factor and not meaning else evidence
     if not faults:
         yield Unproven(kernel.span, direction=direction)
+
+
+def _move_to_factor(underflow: Evidence, product: Node, kernel: Kernel) -> Evidence:
+    """Many terms may be flushed before one scale is applied to their sum. Applying it earlier mends them all."""
+    origin = product.attr.product if isinstance(product.attr, Fused) else product.origin
+    flushed, scaled = pick_line(underflow, kernel), pick_line(Observation(origin, blame=Blame.KERNEL), kernel)
+    if (flushed.path, flushed.line) == (scaled.path, scaled.line):
+        return underflow
+    return replace(underflow, blame=scaled, facts={**underflow.facts, "late_factor": True}, shows_at=(flushed,))
 
 
 def report_divergence(
@@ -103,7 +117,7 @@ def report_divergence(
 ) -> Evidence:
     """Against one of the two copies. Its template also gets their architectures, as `here` and `there`."""
     other, found = divergence.other(copy), divergence.counterexamples(copy)
-    ours, theirs = divergence.parting(copy, found)
+    (ours, *further), theirs = divergence.parting(copy, found)
     there = other.target.arch
     return Evidence(
         next((node for node in copy.graph if node.span == ours), copy.graph.output),
@@ -113,7 +127,7 @@ def report_divergence(
         # The other copy supplies the expected result, so a guess about that one counts too.
         caveats=(*caveats, *map(Doubt.ASSUMED.because, other.kernel.assumptions)),
         related=(Related(theirs, f"the {there} copy"),),
-        shows_at=divergence.proof.shows_at if divergence.proof and divergence.wrong is copy else (),
+        shows_at=tuple(further),
         copy=copy,
     )
 

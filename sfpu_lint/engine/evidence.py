@@ -21,7 +21,7 @@ class Blame(Enum):
 
     OPERATION = auto()  # on the line where the operation is written
     KERNEL = auto()  # on the nearest call in the kernel's own file, because a shared helper is not at fault
-    INIT = auto()  # at the end of the init, if there is one
+    INIT = auto()  # in the init, if there is one
 
 
 class FunctionOf(NamedTuple):

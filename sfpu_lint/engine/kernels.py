@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from sfpu_lint.analysis.counterexamples import Example
 from sfpu_lint.analysis.far_inputs import describe_example
 from sfpu_lint.compare.divergence import KnownFault
 from sfpu_lint.engine.evidence import Evidence, FarFetched, Observation, Unproven
@@ -13,7 +14,7 @@ from sfpu_lint.engine.machine import Causes
 from sfpu_lint.engine.programs import place_in_program
 from sfpu_lint.engine.registry import Rule, all_rules, rule_named
 from sfpu_lint.engine.sites import SiteJudge, verdict_of
-from sfpu_lint.engine.triage import Triage, may_be_symptom
+from sfpu_lint.engine.triage import Ruling, Triage, may_be_symptom
 from sfpu_lint.engine.witnesses import write_finding
 from sfpu_lint.spec.subject import Subject
 
@@ -58,18 +59,15 @@ def find_faults(subject: Subject) -> list[KnownFault]:
     # A comparison keeps all its subjects to the end. Working on a copy lets their values on the probes be freed now.
     subject = replace(subject)
     rulings = Triage().judge(subject, _evidence_in(_observe(subject, all_rules().values())))
-    return [
-        KnownFault(
-            ruling.rule,
-            ruling.span,
-            ruling.example,
-            ruling.deciding_caveats,
-            SEVERITIES.index(ruling.severity),
-            ruling.evidence.shows_at,
-        )
-        for ruling in rulings
-        if ruling.example
-    ]
+    return [_summarise(ruling, ruling.example) for ruling in rulings if ruling.example]
+
+
+def _summarise(ruling: Ruling, example: Example) -> KnownFault:
+    """A wrong result goes by the name and the line of the fault that explains it."""
+    cause = (*ruling.explanations, ruling)[0]
+    shows_at = (*([] if cause is ruling else [ruling.span]), *ruling.evidence.shows_at)
+    mildness = SEVERITIES.index(ruling.severity)
+    return KnownFault(cause.rule, cause.span, example, ruling.deciding_caveats, mildness, shows_at)
 
 
 def _observe(subject: Subject, rules: Iterable[Rule]) -> dict[str, list[Observation]]:

@@ -135,7 +135,7 @@ def _find_edit(regression: Regression, edits_in: EditsIn) -> Span:
     ran = {span for origin in origins for span in origin.chain() if span.line} | {kernel.span}
     parting = kernel.span
     if regression.element is None and before.kernel.inputs == kernel.inputs and kernel.inputs:
-        parting, _ = Divergence(before, after, regression.found.inputs).parting(after, regression.found)
+        (*_, parting), _ = Divergence(before, after, regression.found.inputs).parting(after, regression.found)
     candidates = (
         (abs(edit.line - span.line), (edit.path, edit.line) != (parting.path, parting.line), edit, span.function)
         for span in ran

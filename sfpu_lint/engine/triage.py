@@ -83,7 +83,7 @@ def pick_line(observation: Observation, kernel: Kernel | None) -> Span:
     if kernel and blame is Blame.KERNEL:
         return next((call for call in chain if call.path == kernel.span.path), chain[0])
     if kernel and blame is Blame.INIT:
-        return kernel.init_span or chain[0]
+        return (*kernel.init_lines, *chain)[0]
     return chain[0]
 
 

@@ -3,14 +3,11 @@
 from functools import cache, partial
 from typing import Any
 
-import numpy as np
-
 from sfpu_lint.hardware import operations as operations  # fills the registry
 from sfpu_lint.hardware.jit import Compiled
 from sfpu_lint.hardware.lanes import Lanes, words
-from sfpu_lint.hardware.ranges import ANYTHING, between
+from sfpu_lint.hardware.ranges import ANYTHING
 from sfpu_lint.hardware.registry import EXACT, ON_RANGES
-from sfpu_lint.hardware.words import MASK
 from sfpu_lint.ir import Op
 from sfpu_lint.ir.target import WORMHOLE, Target
 
@@ -35,17 +32,7 @@ def compile_arithmetic(target: Target) -> None:
 
 
 def apply_to_ranges(op: Op, attr: Any, target: Target, *operands: Any) -> Any:
-    result = ON_RANGES[op](attr, target, *operands) if op in ON_RANGES else ANYTHING
-    if op is not Op.FMAD:
-        return result
-    # Its range allows for the shortened product, and so has several words even where each operand has one.
-    ends = np.array(np.broadcast_arrays(*(end for x in operands for end in x.unsigned())))
-    low, high = ends[::2], ends[1::2]
-    is_single = (low == high).all(axis=0)
-    if not is_single.any():
-        return result
-    word = apply(op, attr, target, *low.astype(np.uint32)).astype(np.int64)
-    return result & between(word * is_single, np.where(is_single, word, MASK))
+    return ON_RANGES[op](attr, target, *operands) if op in ON_RANGES else ANYTHING
 
 
 @cache

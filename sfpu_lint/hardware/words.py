@@ -35,3 +35,8 @@ def to_signed(word: int) -> int:
 def widened_fp16(half: int) -> int:
     """As SFPLOADI does it, with no special cases: 0 becomes 2^-15, and the pattern of infinity 65536."""
     return (half & 0x8000) << 16 | ((half & 0x7FFF) << 13) + (112 << 23)
+
+
+def is_usual_constant(word: int) -> bool:
+    """Whether, as a float, it has a size that kernels' constants have: from a small epsilon to beyond 2^24."""
+    return 1e-6 < abs(to_float(word)) < 1e8

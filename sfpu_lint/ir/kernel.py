@@ -90,7 +90,7 @@ class Kernel:
     decisions: frozenset[tuple[str, str]] = frozenset()
     assumptions: tuple[str, ...] = ()  # what had to be guessed in order to call it
     lacks_init: bool = False  # it was run without an init, although its file has some that may be its own
-    init_span: Span | None = None  # the last statement of the last init
+    init_lines: tuple[Span, ...] = ()  # where a statement may be missing from the last init, the likeliest first
     signed_tiles: frozenset[int] = frozenset()  # those that sfpi code loads as two's complement
     relocation: Relocation | None = None  # if its parameters name tiles
     # If it is steered: the kernels that, with those of its call's other arguments, take every branch. None if unknown.

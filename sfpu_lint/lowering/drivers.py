@@ -35,6 +35,7 @@ from sfpu_lint.ir.tiles import ROWS_PER_TILE, TileGraph
 from sfpu_lint.ir.trace import Issue, Trace, shape_of, walk_steps
 from sfpu_lint.lowering import arguments
 from sfpu_lint.lowering.arguments import Cases, Chooser, Trial
+from sfpu_lint.lowering.init_lines import list_init_lines
 from sfpu_lint.lowering.paths import PathSearch
 from sfpu_lint.lowering.runs import CallSite, Run, make_kernels, write_call
 from sfpu_lint.lowering.views import Collapsed, collapse
@@ -160,9 +161,9 @@ class Drivers:
         for index, trial in enumerate(trials):
             try:
                 run = self._run(configuration, driver, trial.values)
-                site = site or CallSite(
-                    span, self.environment.target, configuration, self.macros, kinds, self._init_span(configuration)
-                )
+                if site is None:
+                    init_lines = list_init_lines(self.host.program, driver, configuration)
+                    site = CallSite(span, self.environment.target, configuration, self.macros, kinds, init_lines)
                 relocation = self._relocate(site, driver, trial, run) if index == 0 else None
                 kernels = list(make_kernels(site, trial, run, relocation))
             except UnsupportedError as error:
@@ -285,23 +286,6 @@ class Drivers:
             return self._run(configuration, driver, values)
         except UnsupportedError:
             return None
-
-    def _init_span(self, configuration: Configuration) -> Span | None:
-        name = configuration.inits[-1].name if configuration.inits else None
-        init = next(
-            (function for function in self.host.program.functions.values() if function.name == name and function.ran),
-            None,
-        )
-        while init and (inner := self._forwarded_to(init)):
-            init = inner
-        return init.span([init.cursor, *init.cursor.children[-1].children][-1]) if init else None
-
-    def _forwarded_to(self, init: Function) -> Function | None:
-        """The init of the same name, but for underscores, that is all that this one calls."""
-        body = init.cursor.children[-1].children
-        callee = body[0].referenced if len(body) == 1 else None
-        inner = self.host.program.functions.get(callee.identity) if callee else None
-        return inner if inner and inner.ran and inner.name == f"_{init.name}_" else None
 
 
 def _run_on_machine(trace: Trace, target: Target, configuration: Configuration) -> TileGraph:

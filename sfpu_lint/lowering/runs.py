@@ -42,7 +42,7 @@ class CallSite(NamedTuple):
     configuration: Configuration
     macros: tuple[str, ...]
     kinds: Sequence[str]
-    init_span: Span | None
+    init_lines: tuple[Span, ...]
 
 
 def make_kernels(site: CallSite, trial: Trial, run: Run, relocation: Relocation | None) -> Iterator[Kernel]:
@@ -95,7 +95,7 @@ def make_kernels(site: CallSite, trial: Trial, run: Run, relocation: Relocation 
             decisions=frozenset(
                 (role, substituted(formula, names)) for role, formula in run.uses if role in (*_STEERING, *_ADDRESSING)
             ),
-            init_span=site.init_span,
+            init_lines=site.init_lines,
             signed_tiles=view.signed_operands,
             relocation=relocation,
         )

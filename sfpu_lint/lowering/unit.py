@@ -26,7 +26,7 @@ from sfpu_lint.lowering.orphans import find_lines_run, find_orphans
 from sfpu_lint.lowering.source import Source
 
 MAX_ORPHAN_CALLS = 4  # An orphan is mostly a helper for a case that no tried call reached, with many template flags.
-_UNUSED_ARM = "it is in a template arm that nothing in the tree was seen to call"
+_UNUSED_ARM = "it is in a template arm that none of the calls that were tried selects"
 
 Alternatives = list[Configuration]  # one call, after each of the inits that may be its own
 Entries = dict[str, EntryPoint]

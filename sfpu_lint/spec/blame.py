@@ -11,7 +11,7 @@ import numpy as np
 from sfpu_lint.analysis.differences import differ_materially
 from sfpu_lint.analysis.evaluate import Inputs, Values, evaluate, spread, visible_lanes
 from sfpu_lint.analysis.probed import ProbedKernel
-from sfpu_lint.analysis.wide import evaluate_wide
+from sfpu_lint.analysis.wide import widen
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Lanes, Mask, Words, exponent, is_nan
 from sfpu_lint.ir import Node, Op, Span
@@ -36,9 +36,11 @@ How: TypeAlias = Literal[
     "operands",
     "extremum",
     "branch",
+    "guard",
     "invalid",
     "nan-lost",
     "exponent",
+    "power",
     "constant",
     "clamp",
     "fit",
@@ -122,10 +124,9 @@ class Inquiry:
     def _blame_float_range(self) -> Iterator[Cause]:
         if self.kernel.output_format not in FLOATS or not (self._unexplained & ~self.special).any():
             return
-        wide = evaluate_wide(
-            self.kernel.graph, self.kernel.target, self.inputs, meanings={} if self.kernel.program else None
-        )
-        mended = ~self.wrong(self.inputs, wide.output)
+        graph = self.kernel.graph
+        wide = widen(graph, self.kernel.target, self.inputs, through_dst=bool(self.kernel.program))
+        mended = ~self.wrong(self.inputs, spread(wide.values[graph.output], self.inputs))
         for node, escape in wide.escapes.items():
             lanes = mended & (escape.under | escape.over) & self.seen[node]
             yield Cause("range", node, self.own_span(node), lanes)

@@ -31,16 +31,16 @@ from sfpu_lint.spec.blame import Cause, Inquiry
 from sfpu_lint.spec.caveats import TOLERATED_SIZE, Caveat, Doubt
 from sfpu_lint.spec.origins import find_invalid, trace_origins
 from sfpu_lint.spec.reference import Reference
-from sfpu_lint.spec.verdicts import AT_THRESHOLD, GROSS, Excuse, Tolerance, excuses, judge_results, ulps
+from sfpu_lint.spec.verdicts import AT_THRESHOLD, FP32_ULPS, GROSS, Excuse, Tolerance, excuses, judge_results, ulps
 
 Numbers = NDArray[np.int64]
 Kind = Literal["boundary", "special", "gross", "imprecise", "coarse"]
 
 # Everyday inputs are from 2^-4 to 2^4.
 _EVERYDAY_BINADES = 4
-# A kernel is meant for fp32 if it is within 4 units in the last place for 40% of everyday inputs. One that is fitted
+# A kernel is meant for fp32 if it is within `FP32_ULPS` for 40% of everyday inputs. One that is fitted
 # for bf16 is that close only where its error curve crosses zero.
-_FP32_ULPS, _FP32_SHARE = 4, 0.4
+_FP32_SHARE = 0.4
 # In the lowest binades some intermediate value is usually flushed. `intermediate-underflow` says which.
 _GROSS = Tolerance(GROSS, tiny=2.0**-120)
 _TOLERANCES: dict[Kind, Tolerance] = {
@@ -88,7 +88,7 @@ class Mismatch(NamedTuple):
     @property
     def lines(self) -> tuple[Span, ...]:
         """Where another fault must be in order to explain this one."""
-        is_traced = self.cause.how in ("invalid", "exponent", "fit")
+        is_traced = self.cause.how in ("invalid", "exponent", "power", "guard", "fit")
         return (self.cause.span,) if is_traced else (self.cause.span, self.shows_at[0])
 
     @property
@@ -204,7 +204,7 @@ class DefinitionCheck:
         expected = self.reference.expected(inputs)
         counted = is_finite(expected) & (expected & MAGNITUDE != 0)
         errors = ulps(output, expected, "fp32")
-        close = counted & (errors <= _FP32_ULPS)
+        close = counted & (errors <= FP32_ULPS)
         # A shortcut, such as returning x or 1, shows nothing about the fit.
         is_shortcut = np.logical_or.reduce([output << 16 == 0, *(output == x for x in inputs.values())])
         return bool((close & ~is_shortcut).any() and close.sum() >= _FP32_SHARE * counted.sum())

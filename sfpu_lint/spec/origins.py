@@ -5,15 +5,17 @@ A test that sends a NaN the wrong way is correct, and so is the product that mag
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial, reduce
+from operator import or_
 
 import numpy as np
 
-from sfpu_lint.analysis.evaluate import spread
+from sfpu_lint.analysis.evaluate import Values, spread
 from sfpu_lint.analysis.fits import find_fits
 from sfpu_lint.hardware.lanes import Mask, exponent, is_nan
+from sfpu_lint.hardware.words import INFINITY, MAGNITUDE
 from sfpu_lint.ir import Node, Op
-from sfpu_lint.ir.ops import FLOAT_ARITHMETIC, PREDICATES
+from sfpu_lint.ir.ops import COMPARISONS, FLOAT_ARITHMETIC, PREDICATES
 from sfpu_lint.spec.blame import FINISHING, Cause, Inquiry
 
 # A better fit is the repair if it mends this share of the wrong results.
@@ -25,7 +27,8 @@ def trace_origins(inquiry: Inquiry, causes: list[Cause]) -> list[Cause]:
     tracer, found = _Tracer(inquiry), dict[tuple[str, int, str], Cause]()
     for cause in causes:
         left = cause.lanes.copy()
-        for origin in (*(() if cause.is_shown else tracer.suspect(cause)), cause):
+        guards = tracer.find_leaky_guards(cause.lanes & inquiry.special)
+        for origin in (*guards, *(() if cause.is_shown else tracer.suspect(cause)), cause):
             if (lanes := origin.lanes & left).any():
                 left &= ~lanes
                 key = origin.span.path, origin.span.line, origin.how
@@ -48,7 +51,7 @@ class _Tracer:
         if (special := cause.lanes & self._inquiry.special).any():
             yield from self._follow_nan(self._graph.output, special)
             yield from self._follow_nan(cause.node, special)
-            yield from self._find_misread_exponents(special & ~self._inquiry.has_nan_input)
+            yield from self._find_misread_exponents(cause.node, special & ~self._inquiry.has_nan_input)
             for node in self._graph.of(*FLOAT_ARITHMETIC):  # A NaN that a clamp or a bit trick has made a number of.
                 # Another function's NaN that only steers a test is most likely one that it provides for.
                 is_own = node.span.function == cause.node.span.function
@@ -63,6 +66,26 @@ class _Tracer:
         for arg in node.args:
             lanes = lanes & ~is_nan(self._values[arg])
         return np.asarray(lanes)
+
+    def find_leaky_guards(self, lanes: Mask) -> Iterator[Cause]:
+        """A guard that lets an infinity into arithmetic that makes a NaN of it, although its other arm is right."""
+        inquiry = self._inquiry
+        if not (lanes := lanes & is_nan(self._values[self._graph.output]) & ~inquiry.has_nan_input).any():
+            return
+        tests = self._graph.of(*COMPARISONS)
+        for test in tests:
+            if (here := lanes & inquiry.seen[test] & _meets_infinity(test, self._values)).any():
+                # A helper may be called several times.
+                twin = {other: partial(_divert_infinity, other) for other in tests if other.span == test.span}
+                mended = inquiry.probed.run_twin(inquiry.inputs, self._values, twin)
+                if (here := here & ~inquiry.wrong(inquiry.inputs, mended)).any() and self._guards_nan(test, here):
+                    yield Cause("guard", test, test.span, here)
+
+    def _guards_nan(self, test: Node, lanes: Mask) -> bool:
+        """Whether the NaN is made under the test, as opposed to being overwritten by chance after it."""
+        paths, arithmetic = self._inquiry.probed.paths, self._graph.of(*FLOAT_ARITHMETIC)
+        guarded = (node for node in arithmetic if not paths[node].isdisjoint({(test, True), (test, False)}))
+        return any((lanes & self.makes_nan(node)).any() for node in guarded)
 
     def _follow_nan(self, start: Node, lanes: Mask) -> Iterator[Cause]:
         """Back from a NaN that `start` gives or tests, to the arithmetic that made it."""
@@ -95,20 +118,23 @@ class _Tracer:
                 flowing[arg] = flowing[arg] | flowing[node] & (taken | (node.op is not Op.SELECT))
         return flowing
 
-    def _find_misread_exponents(self, lanes: Mask) -> Iterator[Cause]:
-        """A logarithm that takes an infinity for 2^128, or a zero for 2^-127."""
+    def _find_misread_exponents(self, blamed: Node, lanes: Mask) -> Iterator[Cause]:
+        """Code that takes an infinity for 2^128, or a zero for 2^-127: a logarithm, or else a power of the value."""
         for node in self._graph.of(Op.EXEXP):
             is_special = exponent(self._values[node.args[0]]) - 1 >= 254
-            if (here := lanes & is_special & self._flowing[node]).any() and self._becomes_float(node):
-                yield Cause("exponent", node, node.span, here)
+            if (here := lanes & is_special & self._flowing[node]).any():
+                uses = list(self._list_uses(node))
+                if any(use.op is Op.SM_TO_FLOAT for use in uses):
+                    yield Cause("exponent", node, node.span, here)
+                elif node is blamed:
+                    writes = (use for use in uses if use.op is Op.SETEXP and use.span.function == node.span.function)
+                    yield from (Cause("power", write, write.span, here & self._flowing[write]) for write in writes)
 
-    def _becomes_float(self, node: Node) -> bool:
-        """Whether the integer is converted as it is, or after adding to it."""
-        return any(
-            user.op is Op.SM_TO_FLOAT
-            or (user.op in (Op.IADD, Op.ISUB, Op.INT_TO_SM, Op.SM_TO_INT, Op.SELECT) and self._becomes_float(user))
-            for user in self._graph.users(node)
-        )
+    def _list_uses(self, integer: Node) -> Iterator[Node]:
+        """The operations that take the integer as it is, or after adding to it."""
+        for user in self._graph.users(integer):
+            is_passed_on = user.op in (Op.IADD, Op.ISUB, Op.INT_TO_SM, Op.SM_TO_INT, Op.SELECT)
+            yield from self._list_uses(user) if is_passed_on else (user,)
 
     def _find_cutoffs(self, lanes: Mask) -> Iterator[Cause]:
         """Where the result no longer depends on the input, the assignment or the clamp that cut it off."""
@@ -132,3 +158,12 @@ class _Tracer:
             is_right = ~inquiry.wrong(inquiry.inputs, spread(twin, inquiry.inputs))
             if is_right[lanes].mean() >= _MOST:
                 yield Cause("fit", fit.node, inquiry.own_span(fit.node), lanes, fit.function)
+
+
+def _meets_infinity(test: Node, values: Values) -> Mask:
+    varying = (values[arg] for arg in test.args if arg.op is not Op.CONST)
+    return np.asarray(reduce(or_, (x & MAGNITUDE == INFINITY for x in varying), np.False_))
+
+
+def _divert_infinity(test: Node, values: Values) -> Mask:
+    return np.asarray(values[test] ^ _meets_infinity(test, values))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sfpu_lint.analysis.differences import MATERIAL, one_step
+from sfpu_lint.analysis.structure import depends_on
 from sfpu_lint.analysis.tiles import TILE_SHAPE, TileExample, evaluate_tiles, locate_element, tiles_needed
 from sfpu_lint.hardware.dst import Mode, format_of
 from sfpu_lint.hardware.formats import FLOATS
@@ -173,6 +174,8 @@ class _Search:
         loser = self._find_loser(nodes, tile, fill) if is_dropped else None
         if operation.selects and not loser and output in (fill, *(word for _, _, word in elements)):
             loser = next((node for node in reversed(nodes) if node.op in (Op.MIN, Op.MAX)), None)
+        if sum_overflows:
+            loser = next((node for node in reversed(nodes) if node.op is Op.IADD and _adds_data(node)), None)
         blamed = next(
             (node.origin for node in (*strays, loser) if node), store or (stores or [graph.accesses[-1].origin])[-1]
         )
@@ -186,6 +189,10 @@ class _Search:
         self._evaluate(np.full_like(tile, fill)[np.newaxis], theirs)
         shows = {node for node in nodes if not np.array_equal(ours[node], theirs[node])}
         return next((node for node in reversed(nodes) if node not in shows and not shows.isdisjoint(node.args)), None)
+
+
+def _adds_data(node: Node) -> bool:
+    return all(depends_on(arg, Op.INPUT) for arg in node.args)
 
 
 def _split(remaining: Mask, size: int) -> list[Mask]:

@@ -7,7 +7,7 @@ from sfpu_lint.analysis.evaluate import evaluate
 from sfpu_lint.analysis.preconditions import FINITE
 from sfpu_lint.analysis.proofs import Domain, prove
 from sfpu_lint.analysis.range_proofs import range_goal
-from sfpu_lint.analysis.wide import evaluate_wide
+from sfpu_lint.analysis.wide import widen
 from sfpu_lint.hardware.lanes import exponent, reals
 from sfpu_lint.hardware.words import from_float
 from sfpu_lint.ir import Builder, Graph, Op
@@ -40,8 +40,8 @@ def random_graph(random, target, operands):
 @np.errstate(all="ignore")
 def find_spoiled(graph, target, inputs, direction):
     """The lanes that leave the range in this direction only, and so lose 1% of a result that is well inside it."""
-    actual, wide = reals(evaluate(graph, target, inputs)[graph.output]), evaluate_wide(graph, target, inputs)
-    right = reals(wide.output)
+    actual, wide = reals(evaluate(graph, target, inputs)[graph.output]), widen(graph, target, inputs)
+    right = reals(wide.values[graph.output])
     is_spoiled = np.isfinite(right) & ~(np.abs(actual - right) <= np.maximum(0.01 * np.abs(right), 2.0**-120))
     for escape in wide.escapes.values():
         is_spoiled &= ~(escape.over if direction == "under" else escape.under)

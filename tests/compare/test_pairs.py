@@ -5,9 +5,12 @@ from dataclasses import replace
 import pytest
 
 from sfpu_lint.compare.copies import Copy
+from sfpu_lint.compare.divergence import Divergence
 from sfpu_lint.compare.pairs import compare_copies
 from sfpu_lint.engine.copies import check_architectures
 from sfpu_lint.frontend.options import Options
+from sfpu_lint.hardware.lanes import words
+from sfpu_lint.hardware.words import from_float
 from sfpu_lint.spec.subject import Subject
 from sfpu_lint.workers.single_kernel import load_with_source
 from tests.kernels import CLAMP, HEAD, decay
@@ -81,6 +84,34 @@ def test_a_copy_that_ignores_an_operand_diverges(copy_of, order):
     report = check_architectures("k", copies, ["arch-divergence"])
     assert [comparison.verdict for comparison in report.comparisons] == ["diverges"]
     assert [len(finding.witness.inputs) for finding in report.findings] == [2]
+
+
+PIECES = """void k() {{
+    vFloat x = dst_reg[0], y = 0.0f;
+    v_if (x < {split}f) {{
+        y = {below};
+    }} v_else {{
+        y = x * {slope}f + 1.0f;
+    }} v_endif;
+    dst_reg[0] = y;
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("below", "other", "blamed"),
+    [
+        ("x * x", {"split": 3.0, "slope": 5.0}, "y = x * 7.0f"),
+        ("x * x", {"split": -3e38, "slope": 5.0}, "v_if"),
+        ("x", {"split": -3e38, "slope": 5.0}, "y = x * 7.0f"),
+    ],
+    ids=["same pieces", "other pieces", "a mere guard"],
+)
+def test_copies_part_at_a_split_that_only_one_has(copy_of, below, other, blamed):
+    code = PIECES.format(split=3.0, below=below, slope=7.0)
+    ours, theirs = copy_of(code), copy_of(PIECES.format(below=below, **other))
+    divergence = Divergence(ours.subjects[0], theirs.subjects[0], {0: words(from_float(10.0))})
+    (line, *_), _ = divergence.parting(divergence.first, divergence.counterexamples(divergence.first))
+    assert blamed in (HEAD + code).splitlines()[line.line - 1]
 
 
 SCAN = """void k() {{

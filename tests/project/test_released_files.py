@@ -1,6 +1,6 @@
 """What users accepted with commit a0bf52e stays accepted, although findings have since moved and merged.
 
-That commit wrote `released/baseline.json`, and gave the fingerprint in `released/copies`. Do not regenerate them.
+That commit wrote the baselines in `released/`, and gave the fingerprint in `released/copies`. Do not regenerate them.
 """
 
 import json
@@ -61,6 +61,17 @@ def test_a_caller_that_was_not_accepted_is_still_reported(lint, project):
     suppress(project, [entry for entry in ACCEPTED if entry["function"] not in ("shifted_energy", "scaled_square")])
     (finding,) = lint("kernels", cwd=project).data["findings"]
     assert (finding["rule"], finding["entries"]) == ("intermediate-overflow", ["energy", "shifted_energy"])
+
+
+@pytest.mark.parametrize("way", ["baseline", "comments"])
+def test_findings_that_have_moved_to_their_repair_stay_accepted(lint, project, way):
+    folder, command = project / "moved", ("kernels.h", "--arch", "blackhole", "--pedantic")
+    accepted = json.loads((folder / "baseline.json").read_text())["accepted"]
+    before = {find_line(folder, entry) for entry in accepted}
+    assert {line for *_, line in found(lint(*command, cwd=folder))} - before == {10, 16, 53}
+    suppress(folder, accepted if way == "comments" else [])
+    done = lint(*command, *["--baseline", "baseline.json"] * (way == "baseline"), cwd=folder)
+    assert (done.returncode, found(done), done.data["problems"]) == (0, [], [])
 
 
 def test_the_difference_is_still_accepted(lint, project):

@@ -253,7 +253,7 @@ def test_a_case_gets_its_rule_and_no_other(report, name):
 def test_a_fault_in_an_unused_arm_is_a_warning_that_says_so(report):
     (finding,) = about(report["findings"], "arm-unused")
     assert finding["severity"] == "warning"
-    assert "nothing in the tree was seen to call" in finding["assumptions"][0]
+    assert "none of the calls that were tried selects" in finding["assumptions"][0]
 
 
 def test_a_fault_of_the_rows_comes_with_a_map(report):

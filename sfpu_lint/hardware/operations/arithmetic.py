@@ -17,9 +17,9 @@ from sfpu_lint.hardware.lanes import (
     significand,
     where,
 )
-from sfpu_lint.hardware.ranges import NANS, SMALLEST_NORMAL, Range, between_ranks, point, rank_of
+from sfpu_lint.hardware.ranges import NANS, SMALLEST_NORMAL, Range, between, between_ranks, point, rank_of
 from sfpu_lint.hardware.registry import exact, on_ranges
-from sfpu_lint.hardware.words import BIAS, FRACTION, HIDDEN_BIT, INFINITY, MAGNITUDE, ONE, QUIET_NAN, SIGN
+from sfpu_lint.hardware.words import BIAS, FRACTION, HIDDEN_BIT, INFINITY, MAGNITUDE, MASK, ONE, QUIET_NAN, SIGN
 from sfpu_lint.ir import Op
 from sfpu_lint.ir.target import WORMHOLE, Target
 
@@ -103,7 +103,16 @@ def _rounded(total: Lanes, common: Lanes, wormhole: bool) -> Lanes:
 
 @on_ranges(Op.FMAD)
 def _multiply_add_range(_: object, target: Target, a: Range, b: Range, c: Range) -> Range:
-    return _enclosure(target, a, b, c, shortened=True)
+    """The enclosure allows for the shortened product, and so has several words even where each operand has one."""
+    enclosure = _enclosure(target, a, b, c, shortened=True)
+    ends = np.array(np.broadcast_arrays(*(end for x in (a, b, c) for end in x.unsigned())))
+    low, high = ends[::2], ends[1::2]
+    is_single = (low == high).all(axis=0)
+    if not is_single.any():
+        return enclosure
+    word = np.zeros(len(is_single), np.int64)
+    word[is_single] = multiply_add(None, target, *low[:, is_single].astype(np.uint32))
+    return enclosure & between(word, np.where(is_single, word, MASK))
 
 
 @on_ranges(Op.FMUL)

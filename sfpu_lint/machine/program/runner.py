@@ -142,11 +142,11 @@ class _Runner:
         listed = list(walk_steps(steps))
         if all(isinstance(step, Constant) for step in listed):
             return
-        self._has_waited |= _waits(listed)
         made = set(listed)
         if any(
             operand not in made and type(operand) is not Constant for step in listed for operand in operands_of(step)
         ):
+            self._has_waited |= _waits(listed)
             self._give_up(steps[0].origin, "a vector is kept in a variable while the compute API is called")
         else:
             self._call(Operation(steps[0].origin, steps[0].origin.span.function, steps))
