@@ -44,6 +44,7 @@ How: TypeAlias = Literal[
     "constant",
     "clamp",
     "fit",
+    "cancellation",
     "result",
 ]
 

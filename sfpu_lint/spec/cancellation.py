@@ -1,4 +1,4 @@
-"""Finds the multiply-adds whose shortened product costs an fp32 kernel its accuracy."""
+"""Sums that cancel, and among them the multiply-adds whose shortened product costs an fp32 kernel its accuracy."""
 
 from collections.abc import Iterator
 from functools import cache, partial
@@ -8,7 +8,7 @@ import numpy as np
 from sfpu_lint.analysis.counterexamples import Counterexamples, Outcome
 from sfpu_lint.analysis.evaluate import Inputs, Values, select_lanes, spread
 from sfpu_lint.analysis.probed import ProbedKernel
-from sfpu_lint.hardware.lanes import Lanes, Words, exponent, is_finite, nearest_words, reals
+from sfpu_lint.hardware.lanes import Lanes, Reals, Words, exponent, is_finite, nearest_words, reals
 from sfpu_lint.ir import Node, Op
 from sfpu_lint.spec.reference import Reference
 from sfpu_lint.spec.verdicts import FP32_ULPS, ulps
@@ -16,6 +16,12 @@ from sfpu_lint.spec.verdicts import FP32_ULPS, ulps
 _LOST_ULPS = 128  # seven bits, which is more than two decimal digits
 _LANES = 1024
 _MAX_SUSPECTS = 6  # each costs an evaluation of the kernel
+
+
+@np.errstate(all="ignore")
+def measure_cancellation(total: Node, values: Values) -> Reals:
+    """How many times larger than an FADD's or an FMAD's result its addend is. No more than 24 bits can cancel."""
+    return np.minimum(np.nan_to_num(np.abs(reals(values[total.args[-1]]) / reals(values[total]))), 2.0**24)
 
 
 def find_short_products(probed: ProbedKernel, reference: Reference) -> Iterator[tuple[Node, Counterexamples]]:

@@ -145,7 +145,7 @@ class DefinitionCheck:
             return [span] if self.probed.differ(output, words(example.expected or 0))[0] else []
         inquiry = Inquiry(self.probed, inputs, failing, np.zeros(1, bool), partial(self._is_wrong, "gross"))
         causes = inquiry.find_causes()
-        causes += trace_origins(inquiry, causes)
+        causes += trace_origins(inquiry, self.reference, causes)
         return [span, *(cause.span for cause in causes), *(node.span for node in find_invalid(inquiry))]
 
     def _is_wrong(self, kind: Kind, inputs: Inputs, output: Words) -> Mask:
@@ -232,7 +232,7 @@ class DefinitionCheck:
         if kind == "boundary":
             yield from (describe(kind, cause, cause.lanes) for cause in deciding)
             return
-        causes, band = trace_origins(inquiry, deciding), failing & ~alone
+        causes, band = trace_origins(inquiry, self.reference, deciding), failing & ~alone
         for cause in _causes_of_bands(causes, band, grades):
             yield describe(kind, cause, cause.lanes if cause.is_shown else band)
         classes = self._classify(inputs)

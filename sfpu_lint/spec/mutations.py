@@ -43,13 +43,14 @@ def _find_mutable(graph: Graph) -> Iterator[tuple[Kind, Node]]:
             yield "branch", node
         elif node.op in _OTHER:
             yield "extremum", node
-        elif node.op is Op.ISUB or (node.op in (Op.FADD, Op.FMAD) and any(map(_negates, node.args))):
+        elif node.op is Op.ISUB or (node.op in (Op.FADD, Op.FMAD) and _is_difference(node)):
             yield "operands", node
 
 
-def _negates(operand: Node) -> bool:
-    """Wormhole subtracts by multiplying with -1."""
-    return operand.op is Op.NEG or constant(operand) == SIGN | ONE
+def _is_difference(total: Node) -> bool:
+    """Wormhole subtracts by multiplying with -1. A sum with a value that another function negated is still a sum."""
+    negated = (arg for arg in total.args if arg.op is Op.NEG and arg.span.function == total.span.function)
+    return any(negated) or any(constant(arg) == SIGN | ONE for arg in total.args)
 
 
 def try_mutations(

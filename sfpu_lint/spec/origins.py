@@ -12,23 +12,29 @@ import numpy as np
 
 from sfpu_lint.analysis.evaluate import Values, spread
 from sfpu_lint.analysis.fits import find_fits
-from sfpu_lint.hardware.lanes import Mask, exponent, is_nan
+from sfpu_lint.hardware.formats import FLOATS
+from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite, is_nan, nearest_words, reals
 from sfpu_lint.hardware.words import INFINITY, MAGNITUDE
 from sfpu_lint.ir import Node, Op
 from sfpu_lint.ir.ops import COMPARISONS, FLOAT_ARITHMETIC, PREDICATES
 from sfpu_lint.spec.blame import FINISHING, Cause, Inquiry
+from sfpu_lint.spec.cancellation import measure_cancellation
+from sfpu_lint.spec.reference import Reference
+from sfpu_lint.spec.verdicts import condition_numbers
 
 # A better fit is the repair if it mends this share of the wrong results.
 _MOST = 0.5
+_CANCELLING = 8  # times more than the operation itself: about a decimal digit
+_NUDGE = 2.0**-24  # moves a sum that has cancelled completely
 
 
-def trace_origins(inquiry: Inquiry, causes: list[Cause]) -> list[Cause]:
+def trace_origins(inquiry: Inquiry, reference: Reference, causes: list[Cause]) -> list[Cause]:
     """The same lanes, each with the earliest operation that is shown to be at fault."""
     tracer, found = _Tracer(inquiry), dict[tuple[str, int, str], Cause]()
     for cause in causes:
         left = cause.lanes.copy()
         guards = tracer.find_leaky_guards(cause.lanes & inquiry.special)
-        for origin in (*guards, *(() if cause.is_shown else tracer.suspect(cause)), cause):
+        for origin in (*guards, *(() if cause.is_shown else tracer.suspect(cause, reference)), cause):
             if (lanes := origin.lanes & left).any():
                 left &= ~lanes
                 key = origin.span.path, origin.span.line, origin.how
@@ -47,7 +53,7 @@ class _Tracer:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry, self._graph, self._values = inquiry, inquiry.kernel.graph, inquiry.values
 
-    def suspect(self, cause: Cause) -> Iterator[Cause]:
+    def suspect(self, cause: Cause, reference: Reference) -> Iterator[Cause]:
         if (special := cause.lanes & self._inquiry.special).any():
             yield from self._follow_nan(self._graph.output, special)
             yield from self._follow_nan(cause.node, special)
@@ -60,6 +66,7 @@ class _Tracer:
         if cause.how == "result" and (band := cause.lanes & ~self._inquiry.special).any():
             yield from self._find_cutoffs(band)
             yield from self._find_poor_fits(band)
+            yield from self._find_cancellations(band, reference)
 
     def makes_nan(self, node: Node) -> Mask:
         lanes = is_nan(self._values[node])
@@ -158,6 +165,33 @@ class _Tracer:
             is_right = ~inquiry.wrong(inquiry.inputs, spread(twin, inquiry.inputs))
             if is_right[lanes].mean() >= _MOST:
                 yield Cause("fit", fit.node, inquiry.own_span(fit.node), lanes, fit.function)
+
+    @np.errstate(all="ignore")
+    def _find_cancellations(self, lanes: Mask, reference: Reference) -> list[Cause]:
+        """The sum that cancels most, if that is far more than the operation itself must, and the result follows it."""
+        inquiry, values = self._inquiry, self._values
+        if reference.output_format not in FLOATS:
+            return []
+        output = spread(values[self._graph.output], inquiry.inputs)
+        # A result that is wrongly small makes its own sum seem to cancel more.
+        excess = np.nan_to_num(np.abs(reference.exact(inquiry.inputs) / reals(output)), posinf=1)
+        least = _CANCELLING * np.fmax(condition_numbers(reference, inquiry.inputs), 1) * np.fmax(excess, 1)
+        gains = {
+            node: np.median((measure_cancellation(node, values) / least * self._flowing[node])[lanes])
+            for node in self._graph.of(Op.FADD, Op.FMAD)
+        }
+        for node in sorted((node for node in gains if gains[node] > 1), key=gains.__getitem__, reverse=True):
+            # The integer that a rounding trick extracts is exact.
+            if not _is_whole(values[node]):
+                doubled = inquiry.probed.run(inquiry.inputs, {node: nearest_words(2 * reals(values[node]) + _NUDGE)})
+                if inquiry.probed.differ(output, doubled)[lanes].mean() >= _MOST:
+                    return [Cause("cancellation", node, inquiry.own_span(node), lanes)]
+        return []
+
+
+def _is_whole(x: Words) -> bool:
+    numbers = reals(x[is_finite(x)])
+    return bool((numbers == np.rint(numbers)).all() and numbers.any())
 
 
 def _meets_infinity(test: Node, values: Values) -> Mask:

@@ -130,6 +130,14 @@ def _scale_operands(reference: Reference, inputs: Inputs, *factors: float) -> It
         yield [value_of(reference.spec.reference, variables | {name: variables[name] * factor}) for factor in factors]
 
 
+@np.errstate(all="ignore")
+def condition_numbers(reference: Reference, inputs: Inputs) -> Reals:
+    """By how much the operation itself magnifies a relative error in an operand."""
+    exact = reference.exact(inputs)
+    changes = [np.abs(moved / exact - 1) for (moved,) in _scale_operands(reference, inputs, 1 + _BACKWARD_ERROR)]
+    return np.asarray(reduce(np.fmax, changes) / _BACKWARD_ERROR)
+
+
 def _bound_nearby(reference: Reference, inputs: Inputs, exact: Reals) -> tuple[Reals, Reals]:
     """The least and the greatest exact result for inputs within the backward error."""
     low = high = exact
