@@ -20,7 +20,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from sfpu_lint.engine.api import Hazard, Lanes, Node, Observation, Op, Subject, Values, lanes, report_hazard, words
+from sfpu_lint.engine.api import (
+    Evidence,
+    Hazard,
+    Lanes,
+    Node,
+    Observation,
+    Op,
+    Subject,
+    Values,
+    lanes,
+    report_hazard,
+    words,
+)
 
 INT_MIN = words.SIGN
 # One instruction converts either way between two's complement and sign-magnitude.
@@ -28,12 +40,16 @@ _EXCHANGES = (Op.INT_TO_SM, Op.SM_TO_INT)
 
 
 def check(subject: Subject) -> Iterator[Observation]:
+    # A kernel that recodes its operands as it loads them has one fault, however many uses they then have.
+    recoded = {node: node.span for node in subject.graph.of(*_EXCHANGES) if node.args[0].op is Op.INPUT}
     for hazard in _find_hazards(subject):
         mended = _as_mended_later(subject, hazard)
         if mended and _changes_result(subject, hazard) and not subject.refute(mended):
             yield report_hazard(subject, mended, None)
         else:
-            yield report_hazard(subject, hazard, subject.refute(hazard))
+            found = report_hazard(subject, hazard, subject.refute(hazard))
+            is_on_load = not recoded.keys().isdisjoint((hazard.node, *hazard.node.args))
+            yield replace(found, root=min(recoded.values())) if isinstance(found, Evidence) and is_on_load else found
 
 
 def _changes_result(subject: Subject, hazard: Hazard) -> bool:

@@ -24,7 +24,7 @@ _MAY_BE_MEANT = Doubt.UNCONFIRMED.because("the function may be meant to work on 
 
 
 def check_trace(subject: TraceSubject) -> Iterator[Evidence]:
-    inputs_are_floats = bool(subject.operation and subject.operation.reads == "float")
+    inputs_are_floats = bool(subject.operation and set(subject.operation.operand_kinds) == {"float"})
     for fault in subject.list_program_faults(program.IntegerOperation):
         if fault.computed_at or (inputs_are_floats and fault.is_api_call):
             sources = [subject.find_own_line(fault.computed_at)] if fault.computed_at else []

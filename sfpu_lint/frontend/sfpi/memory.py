@@ -69,7 +69,8 @@ def _read(on: Tracer, signature: Signature, cell: DstCell) -> Vector:
 
 def load(on: Tracer, cell: DstCell, vector: str) -> Vector:
     mode, exchanged = choose_access(on.target, cell.layout, vector, is_store=False)
-    signed = vector == "vInt" and mode == Mode.INT32 and not exchanged
+    # A vSMag needs exchanging only if Dst holds two's complement, and a vInt only if it does not.
+    signed = mode == Mode.INT32 and vector == ("vSMag" if exchanged else "vInt")
     value = _load(on, None, cell.address, mode, cell.step, signed)
     return on.compute(Op.SM_TO_INT if vector == "vInt" else Op.INT_TO_SM, value) if exchanged else value
 
