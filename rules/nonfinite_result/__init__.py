@@ -1,13 +1,14 @@
 """Scalar code makes NaN or infinity out of finite inputs, where the right result is an ordinary number.
 
-Each function of C++, SYCL or CUDA is run on rows of large values, tiny values, zeros and equal values: once as the
-program rounds, and once with almost unlimited range. It is reported where only the first run fails, or where it
+Each function of C++, SYCL or CUDA is run on rows of large values, tiny values, zeros and equal values, and with an
+outlier: once as the program rounds, and once with almost unlimited range. It is reported where only the first run fails, or where it
 computes 0/0 or 0·inf.
 
 | Cause | Example | Repair |
 |---|---|---|
 | Overflow | `log1p(exp(x))`; an unshifted softmax; `127 / peak` for a tiny peak | Rearrange, or branch. |
 | Underflow | A sum of exponentials whose maximum was seeded with 0 | Subtract the row's true maximum. |
+| Underflow | `log(softmax(x))` for a score far below the maximum | Compute `x - max - log(sum)`. |
 | Rounding | `sqrt(squares / n - mean * mean + eps)` on equal values | Sum the squares of `x - mean`. |
 | Zero | `x / peak` on a block of zeros; `(x - low) / (high - low)` on a constant one | Give the divisor a floor. |
 
@@ -46,6 +47,7 @@ _ORIGINS = {"underflow": "this underflows", "rounding": "rounding decides this",
 _DOUBTS = {
     "large": "the caller may keep its values smaller",
     "tiny": "the caller may never give values so small",
+    "spread": "the caller may keep a row's values closer together",
     "equal": "the caller may never give values that are all equal",
 }
 
@@ -78,4 +80,6 @@ def check_scalar(subject: ScalarSubject) -> Iterator[Observation]:
 
 
 def _show(value: float) -> str:
-    return "NaN" if math.isnan(value) else f"{value:+}" if math.isinf(value) else f"{value + 0.0:.5g}"
+    """With enough digits to tell a value just above 1 from 1."""
+    digits = 9 if 0 < abs(abs(value) - 1) < 1e-4 else 5
+    return "NaN" if math.isnan(value) else f"{value:+}" if math.isinf(value) else f"{value + 0.0:.{digits}g}"

@@ -78,7 +78,9 @@ def _call(machine: Machine, cursor: Cursor) -> Place:
         is_dependent = target.kind == Kind.DECL_REF and (
             target.referenced is None or target.referenced.kind == Kind.OVERLOADED_DECL_REF
         )
+        # A function that is a template's argument is the name's child.
         function = Cell(None) if is_dependent else machine.place(target)
+        function = Cell(machine.value(target.operands[0])) if is_dependent and target.operands else function
         return _call_object(machine, cursor, function, last_name(target), arguments)
     return _invoke(machine, cursor, callee, None, arguments, explicit=target.children)
 

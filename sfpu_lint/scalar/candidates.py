@@ -17,8 +17,13 @@ _REAL = re.compile(rb"\b(?:float|double|template|auto|half|_Float16)\b")
 PARTIAL_NAME = re.compile(
     r"(?:__builtin_|__f?|h)?(?:r?sqrt|log(?:1p|2|10)?|expm1|a(?:cos|sin|tanh)|(?:cos|sin)h)[fl]?(?:_rn)?"
 )
-_ROOT_HINT = re.compile(rb"(?:sqrt|log|log1p|log2|acos|asin|abs|cosh|sinh|expm1)f?\s*\(")
-_EXTREMUM = re.compile(rb"(?:max|min)(?:f|_element)?\s*\([^;]*[\[.]|if\s*\([^;\n]*\]\s*[<>]")
+_ROOT_HINT = re.compile(rb"(?:sqrt|log|log1p|log2|acos|asin|abs|cosh|sinh|expm1|hypot|pow)f?\s*\(")
+# These give 0 or overflow for inputs that are easy to come by, even where there is no array.
+_STEEP = re.compile(rb"(?:sqrt|hypot|cosh|sinh|expm1)f?\s*\(")
+_EXTREMUM = re.compile(
+    rb"(?:max|min)(?:f|_element)?\s*\([^;]*[\[.]|if\s*\([^;\n]*\]\s*[<>]"
+    rb"|if\s*\((\w+) *[<>]=? *(\w+)\)[\s{]*\2 *= *\1;"
+)
 _FLOAT_ARRAY = re.compile(
     rb"\b(?:float[234]?|double|half2?|__half2?|_Float16|T|scalar_t)(?: const)?\s*\*"
     rb"|(?:vector|span|array|accessor|buffer|Accessor\w*)<(?:const )?(?:float|double|T|scalar_t)\b"
@@ -91,13 +96,15 @@ def _has_exponential(code: bytes) -> bool:
 
 
 def _may_divide_rows(content: bytes) -> bool:
-    """Whether it has arrays of floats, and may take a root or a logarithm of their data or divide by its size."""
+    """Whether it may take a root or a logarithm of floating-point data, or divide by the size of that."""
     if not any(hint in content for hint in _MATH_HINTS):
         return False
     return _divides_rows(content) and _divides_rows(scan.without_directives(scan.code_of(content)))
 
 
 def _divides_rows(code: bytes) -> bool:
+    if _STEEP.search(code) and _REAL.search(code) and (_DIVISION.search(code) or b"log" in code):
+        return True
     return bool(
         _FLOAT_ARRAY.search(code) and (_ROOT_HINT.search(code) or (_EXTREMUM.search(code) and _DIVISION.search(code)))
     )

@@ -1,5 +1,6 @@
 """Runs a callee's body in place of its call."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -98,9 +99,26 @@ def call_from_outside(machine: Machine, function: Cursor, this: Place) -> None:
     arguments: list[Place] = []
     for parameter in parameters_of(function):
         machine.locate(parameter)
-        value = machine.resolve_type(Blob(parameter.spelling), shape(parameter.type))
+        value = machine.resolve_type(Blob(parameter.spelling), _guess_shape(parameter, function))
         arguments.append(Cell(value, machine.live, is_external=shapes.is_reference(parameter.type)))
     machine.escape(inline(machine, function, this, arguments, None).value)
     for place in arguments:
         if isinstance(place, Cell) and place.is_external:
             machine.escape(place.value)
+
+
+def _guess_shape(parameter: Cursor, function: Cursor) -> str:
+    """In `T f(T x)` and in `f(T* row, T scale)`, a type that is not known yet is taken to be float."""
+    own = shapes.bare(parameter.type)
+    if "type-parameter" not in own.spelling or shape(own) != shapes.OTHER:
+        return shape(own)
+    pointees = (shapes.bare(other.type).pointee for other in parameters_of(function))
+    names = {type.canonical.spelling.removeprefix("const ") for type in (function.result_type, *pointees)}
+    is_number = not {own.spelling.removeprefix("const "), "auto"}.isdisjoint(names)
+    return "fp32" if is_number and not _is_used_as_object(parameter, function) else shapes.OTHER
+
+
+def _is_used_as_object(parameter: Cursor, function: Cursor) -> bool:
+    """Whether the text indexes it, calls it, iterates over it or takes a member of it."""
+    name = re.escape(parameter.spelling)
+    return bool(re.search(rf"\b{name}\s*(?:[\[.(]|->)|[(=,;]\s*\*{name}\b|for\s*\([^;?]*:\s*{name}\b", function.text))

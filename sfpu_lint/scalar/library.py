@@ -49,7 +49,8 @@ def _round_to_result(call: Call, node: Node) -> Node:
 def _exponential(base: float, call: Call, x: Any) -> Node:
     node = call.machine.node(Op.EXP, call.machine.real(x), attr=base)
     call.machine.routine.guards[node] = call.machine.live
-    return _round_to_result(call, node)
+    # A type that is not known yet is taken to be float.
+    return _round_to_result(call._replace(result="fp32") if call.result == shapes.OTHER else call, node)
 
 
 def _function(name: str, call: Call, *operands: Any) -> Node:

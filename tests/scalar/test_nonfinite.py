@@ -29,6 +29,7 @@ BODIES = {
     "softplus": mapped("logf(1 + expf(v))"),
     "softplus by halves": mapped("fmaxf(v, 0) + log1pf(expf(-fabsf(v)))"),
     "softplus, late threshold": mapped("v > 500 ? v : log1pf(expf(v))"),
+    "softplus, threshold just too late": mapped("v > 101 ? v : log1pf(expf(v))"),
     "softplus in double": mapped("std::log1p(std::exp(double(v)))"),
     "sigmoid": mapped("1 / (1 + expf(-v))"),
     "sigmoid as a ratio": mapped("expf(v) / (1 + expf(v))"),
@@ -157,3 +158,31 @@ def test_the_message_gives_the_row_and_both_results(check):
     assert finding.message.endswith(
         "is 100 throughout, this exponential overflows, so the result is +inf in place of 100"
     )
+
+
+@pytest.mark.parametrize(
+    ("source", "is_faulty"),
+    [
+        ("template <class T> T f(T v) { return v > 20 ? v : std::log1p(std::exp(v)); }", False),
+        ("template <class T> T f(T v) { return v > 99 ? v : std::log1p(std::exp(v)); }", True),
+        ("template <class T> T f(T v) { return std::max(v, T(0)) + std::log1p(std::exp(-std::abs(v))); }", False),
+        ("template <class T> T f(T v) { T e = std::exp(2 * v); return (e - 1) / (e + 1); }", True),
+        ("auto f(auto v) { return v < 20 ? std::log1p(std::exp(v)) : v; }", False),
+        ("float f(float v) { return std::sinh(v) / std::cosh(v); }", True),
+        (f"int f(const float* x, int n) {{ {PEAK} return int(floorf(log2f(p))); }}", True),
+        (f"int f(const float* x, int n) {{ {PEAK} return p > 0 ? int(floorf(log2f(p))) : 0; }}", False),
+        (f"{SIGNATURE} {{ {shifted('-FLT_MAX')} {mapped('logf(expf(v - m) / s)')} }}", True),
+        (f"{SIGNATURE} {{ {shifted('-FLT_MAX')} {mapped('logf(expf(v - m) / s + 1e-12f)')} }}", False),
+        (f"{SIGNATURE} {{ {shifted('-FLT_MAX')} {mapped('v - m - logf(s)')} }}", False),
+        (
+            "static float naive(float v) { return logf(1 + expf(v)); }\n"
+            "template <float (*op)(float)> static void each(float* x) { x[0] = op(x[0]); }\n"
+            "void f(float* x) { each<naive>(x); }",
+            True,
+        ),
+    ],
+)
+def test_templates_thresholds_and_outliers(check, source, is_faulty):
+    report = check(HEADERS + source)
+    assert {entry.status for entry in report.entries} == {"analysed"}
+    assert len(report.findings) == is_faulty

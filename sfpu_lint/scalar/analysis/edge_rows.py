@@ -1,6 +1,7 @@
-"""The finite rows at which numeric code tends to break: large values, tiny ones, zeros, and equal values."""
+"""The finite rows at which numeric code tends to break: large values, tiny ones, zeros, equal ones, and an outlier."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Literal
@@ -14,7 +15,7 @@ from sfpu_lint.ir import Node, Op
 from sfpu_lint.scalar.analysis.folds import Sum
 from sfpu_lint.scalar.analysis.runs import Repeat, Run
 
-Kind = Literal["ordinary", "zero", "large", "tiny", "equal"]
+Kind = Literal["ordinary", "zero", "large", "tiny", "equal", "spread"]
 
 # exp overflows fp16 at 12, fp32 at 89 and fp64 at 710. 127 over a tiny value overflows fp16 or fp32.
 _EDGES: dict[Kind, tuple[float, ...]] = {
@@ -25,6 +26,8 @@ _EDGES: dict[Kind, tuple[float, ...]] = {
 }
 # Sums of 256 are exact. The others round, each in its own way, and by more as they grow.
 _LEVELS = (256.0, 300.1, 0.7, 3.3, 100.3, 700.7, 1000.1, 1234.5, 3000.3, 9000.9)
+_GAP = 200.0  # between the bulk of a row and a value far below it. exp(-200) is 0 in fp32
+_LEAST_THRESHOLD, _MAX_THRESHOLDS = 10, 4  # No exponential overflows below the first.
 _EPSILON = 1e-5  # what a scalar parameter is, if it is an epsilon
 _LENGTH = 7  # the turns of a loop that sums, if the code does not fix their number
 _LONGEST = 8192
@@ -52,11 +55,27 @@ class Rows:
 
 def make_edge_rows(nodes: list[Node], inputs: list[Node]) -> Rows:
     """Rows in which `inputs` are at an edge together, and all else is ordinary."""
-    kinds = [kind for kind, values in _EDGES.items() for _ in values for _ in range(_PATHS)]
-    edges = np.repeat([value for values in _EDGES.values() for value in values], _PATHS)
+    table = {**_EDGES, "large": (*_EDGES["large"], *_find_thresholds(nodes))}
+    kinds = [kind for kind, values in table.items() for _ in values for _ in range(_PATHS)]
+    edges = np.repeat([value for values in table.values() for value in values], _PATHS)
     given = _make_ordinary(nodes, len(kinds))
     given.update((node, ieee.rounded(edges, node.source.format)) for node in inputs)
     return Rows(inputs, kinds, given)
+
+
+def _find_thresholds(nodes: list[Node]) -> list[float]:
+    """Just short of each large constant that is compared with, where a branch to the limit may come too late."""
+    limits = (strip_conversions(arg) for node in nodes if node.op is Op.FCMP for arg in node.args)
+    large = {node.real for node in limits if node.op is Op.REAL and _LEAST_THRESHOLD < abs(node.real) < _LONGEST}
+    return [limit - math.copysign(0.5, limit) for limit in sorted(large)[:_MAX_THRESHOLDS]]
+
+
+def make_spread_rows(nodes: list[Node], inputs: list[Node], folds: Iterable[Node]) -> Rows:
+    """Ordinary rows, in which the element at hand alone is far below the others. Those decide the `folds`."""
+    given = _make_ordinary(nodes, _PATHS) | {node: np.zeros(1) for node in inputs}
+    bulk = Run(nodes, _PATHS, given)
+    given |= {node: bulk[node] for node in folds} | {node: np.array([-_GAP]) for node in inputs}
+    return Rows(inputs, ["spread"] * _PATHS, given)
 
 
 def make_equal_rows(nodes: list[Node], sums: Mapping[Node, Sum]) -> Rows:

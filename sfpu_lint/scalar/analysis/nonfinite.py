@@ -18,7 +18,15 @@ from sfpu_lint.hardware.lanes import Mask
 from sfpu_lint.ir import Node, Op, Span
 from sfpu_lint.ir.graph import cone
 from sfpu_lint.ir.routine import Routine
-from sfpu_lint.scalar.analysis.edge_rows import Kind, Rows, group_inputs, make_edge_rows, make_equal_rows, name_of_array
+from sfpu_lint.scalar.analysis.edge_rows import (
+    Kind,
+    Rows,
+    group_inputs,
+    make_edge_rows,
+    make_equal_rows,
+    make_spread_rows,
+    name_of_array,
+)
 from sfpu_lint.scalar.analysis.folds import find_sums, is_extremum, measures_size
 from sfpu_lint.scalar.analysis.masked_rows import is_score
 from sfpu_lint.scalar.analysis.runs import Run
@@ -90,11 +98,20 @@ class NonFinite:
     def _make_rows(self) -> Iterator[Rows]:
         for position in sorted(frozenset().union(*(self.sources[site.args[-1]] for site in self.sites))):
             yield make_edge_rows(self.nodes, self.groups[position])
+        for site in filter(_is_log_of_weight, self.sites):
+            folds = [node for node in upstream([site]) if node in self.sums or self.is_row_maximum(node)]
+            for position in self.sources[site.args[-1]] if folds else ():
+                yield make_spread_rows(self.nodes, self.groups[position], folds)
         for site in self.sites:
             feeds = upstream(site.args[-1:])
             if site.op is not Op.EXP and not any(node.op is Op.EXP for node in feeds) and self.has_fold(feeds):
                 yield make_equal_rows(self.nodes, self.sums)
                 return
+
+    def is_row_maximum(self, node: Node) -> bool:
+        """One that a loop carries, or that takes two elements, as opposed to a clamp of one."""
+        is_carried = any(node is new for loop in self.routine.loops for _, new in loop.changes)
+        return is_extremum(node) and (is_carried or all(self.sources[arg] for arg in operands(node)))
 
     def has_fold(self, nodes: list[Node]) -> bool:
         return any(node in self.sums or is_extremum(node) for node in nodes)
@@ -138,8 +155,13 @@ class _Trial:
             got, ideal = run[end], self.ideal[end]
             with np.errstate(all="ignore"):
                 is_off = np.abs(got - ideal) > _RELATIVE_ERROR * np.abs(ideal) + _ABSOLUTE_ERROR
-            wrong = (spoilt[end] | (reached[end] & overflows & is_off)) & (np.abs(ideal) <= _MODERATE)
+            wrong = (spoilt[end] | (reached[end] & overflows & is_off & np.isfinite(got))) & (
+                np.abs(ideal) <= _MODERATE
+            )
             indeterminate = spoilt[end] & meets_zero & np.isnan(got) & np.isnan(ideal)
+            if end in self.routine.truncations and node.op is Op.MATH:
+                # No integer stands for the logarithm of a zero block's scale.
+                indeterminate = indeterminate | spoilt[end] & at_zero & (kinds == "zero")
             for kind in dict.fromkeys(self.rows.kinds):
                 for is_indeterminate, failing in ((True, indeterminate), (False, wrong)):
                     if (found := np.flatnonzero(failing & (kinds == kind))).size:
@@ -211,6 +233,8 @@ class _Trial:
         exponentials = [part for part in upstream([node]) if part.op is Op.EXP]
         if any(map(self._is_shifted_by_caller, exponentials)):
             return False
+        if self.rows.kinds[failure.lane] == "spread":
+            return _is_log_of_weight(node)
         if self.rows.kinds[failure.lane] == "equal":
             return self.analysis.has_fold(feeds) and (cause == "rounding" or (cause == "zero" and origin is not None))
         if cause == "underflow" and origin and origin.op is Op.EXP:
@@ -269,6 +293,16 @@ class _Trial:
         """If a helper only wraps the operation, the fault is at its call."""
         busy = {part.span.function for part in upstream([end]) if part.op in _ARITHMETIC and part.span != node.span}
         return next((span for span in node.origin.chain() if span.function in busy), node.span)
+
+
+def _is_log_of_weight(node: Node) -> bool:
+    """Whether it is the logarithm of one exponential over something else, such as the sum of them all."""
+    if node.op is not Op.MATH or node.label not in ("log", "log2", "log10"):
+        return False
+    factors = upstream(node.args, lambda part: part.op in (Op.CONVERT, Op.FMUL, Op.SELECT))
+    dividends = [part.args[0] for part in factors if part.op is Op.FDIV]
+    factors += upstream(dividends, lambda part: part.op in (Op.CONVERT, Op.FMUL, Op.SELECT))
+    return bool(dividends) and any(part.op is Op.EXP for part in factors)
 
 
 def _is_step(node: Node) -> bool:

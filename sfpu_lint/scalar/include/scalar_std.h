@@ -220,6 +220,8 @@ template <class T = void> struct plus { template <class A> A operator()(A a, A b
 // One turn of a loop stands for all of them, so each algorithm is written for one element.
 template <class I, class... F> I max_element(I, I, F...);
 template <class I, class... F> I min_element(I, I, F...);
+template <class I> pair<I, I> minmax_element(I i, I end) { return {min_element(i, end), max_element(i, end)}; }
+template <class I, class F, class T> void replace_if(I i, I, F f, const T& v) { do if (f(*i)) *i = v; while (0); }
 template <class I, class J, class T> T inner_product(I i, I, J j, T sum) { return sum + *i * *j; }
 template <class I, class T> T accumulate(I i, I, T sum) { return sum + *i; }
 template <class I, class T, class F> T accumulate(I i, I, T sum, F f) { return f(sum, *i); }
