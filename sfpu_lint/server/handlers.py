@@ -35,7 +35,8 @@ def serve(overrides: Overrides) -> None:
 
 class Server(LanguageServer):
     def __init__(self, overrides: Overrides) -> None:
-        super().__init__(SOURCE, version("sfpu-lint"))
+        # To apply a partial change, pygls would end lines at form feeds too, which the protocol does not.
+        super().__init__(SOURCE, version("sfpu-lint"), text_document_sync_kind=types.TextDocumentSyncKind.Full)
         self.documents = Documents(self, overrides)
         # Editors ask for actions at each move of the cursor, so a search for a repair is kept until the next edit.
         self.searches: dict[tuple[str, int, str], asyncio.Task[Attempt]] = {}

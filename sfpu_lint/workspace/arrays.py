@@ -78,8 +78,8 @@ class ArrayEvaluator:
 
 
 def _encode(operand: NDArray[Any], format: str, where: str) -> Words:
-    if operand.dtype == np.uint32:
-        return operand
+    if operand.dtype.type is np.uint32:
+        return operand.astype(np.uint32, copy=False)  # in the host's byte order
     if not np.can_cast(operand.dtype, np.longdouble):
         raise SfpuLintError(f"{where} holds {operand.dtype}, not real numbers")
     values = operand.ravel()

@@ -77,6 +77,7 @@ class Editor:
         document = self.documents[name]
         document.apply_change(change)
         document.version += 1
+        change = types.TextDocumentContentChangeWholeDocument(document.source)
         identifier = types.VersionedTextDocumentIdentifier(document.version, document.uri)
         self.client.text_document_did_change(types.DidChangeTextDocumentParams(identifier, [change]))
 
@@ -90,7 +91,8 @@ async def editor(tmp_path):
     client.feature(types.CLIENT_REGISTER_CAPABILITY)(lambda _params: None)
     command = [sys.executable, "-m", "sfpu_lint", "server", "--arch", "blackhole"]
     await client.start_io(*command, env={**os.environ, "TT_METAL_HOME": ""})
-    await client.initialize_session(types.InitializeParams(client_capabilities("visual-studio-code")))
+    server = await client.initialize_session(types.InitializeParams(client_capabilities("visual-studio-code")))
+    assert server.capabilities.text_document_sync.change == types.TextDocumentSyncKind.Full
     yield editor
     await asyncio.wait_for(client.shutdown_session(), PATIENCE)
     assert client._server.returncode == 0
