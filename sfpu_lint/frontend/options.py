@@ -1,5 +1,7 @@
 """What the user can tell a front end."""
 
+import os
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -45,3 +47,9 @@ class Options(Struct, frozen=True):
     with_variants: bool = False  # whether to lower the further calls that only a comparison tries
     with_helpers: bool = True  # whether the helpers and template arms that no known call runs are lowered too
     edited: dict[str, tuple[str, ...]] = {}  # for some files: only entry points that lead to these functions count
+
+
+def write_defines(defines: Iterable[str]) -> bytes:
+    """The directives that do what these `-D` flags do."""
+    settings = (define.partition("\n")[0].partition("=") for define in defines)
+    return os.fsencode("".join(f"#define {name} {value if sign else 1}\n\n" for name, sign, value in settings))

@@ -9,7 +9,7 @@ from sfpu_lint.errors import SfpuLintError
 from sfpu_lint.frontend import scan
 from sfpu_lint.frontend.clang import Cursor, Diagnostic, Kind, TranslationUnit
 from sfpu_lint.frontend.clang.virtual_files import find_detached
-from sfpu_lint.frontend.options import Options
+from sfpu_lint.frontend.options import Options, write_defines
 from sfpu_lint.scalar.candidates import is_cuda, is_sycl
 from sfpu_lint.scalar.missing import Declarations
 
@@ -43,10 +43,11 @@ class Parsed:
         self._patched = {path}
         self._folders = [*options.include_dirs]
         self.absent: list[str] = []  # where a header was looked for in vain
-        arguments = [*FLAGS.split(), *self._dialect(), *(f"-D{define}" for define in options.defines)]
+        arguments = [*FLAGS.split(), *self._dialect()]
         declarations = Declarations()
         for turn in range(MAX_PARSES):
-            self._overlay[MISSING] = bytes(declarations)
+            # The user's macros come after our declarations, whose plain names they might replace.
+            self._overlay[MISSING] = bytes(declarations) + write_defines(options.defines)
             folders = (f"-I{folder}" for folder in self._folders)
             self.unit = TranslationUnit(
                 path,

@@ -79,7 +79,7 @@ def names_main(path: str, call: str, options: Options) -> bool:
     """Whether a command's `--call` means the program itself. It does if it is left out."""
     main = find_main(scan.read(path, options.overlay))
     if not (call or main):
-        raise SfpuLintError(f"{path}: this is not a compute program, so --call must name one of its kernels")
+        raise SfpuLintError(f"{path}: this is not a compute program, so the call must name one of its kernels")
     return bool(main) and call.partition("(")[0].strip("; ") in ("", "MAIN", main and main[0])
 
 

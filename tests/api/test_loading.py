@@ -39,6 +39,16 @@ def test_it_gives_the_bits_of_eval(lint, tmp_path, text, call, count, arch, dst)
     assert result.view(np.uint32).tolist() == expected
 
 
+def test_words_may_have_either_byte_order(tmp_path):
+    kernel = load_text(tmp_path, FAULTY, "decay")
+    assert kernel(WORDS.astype(">u4")).tobytes() == kernel(WORDS.astype("<u4")).tobytes()
+
+
+def test_a_macro_may_have_a_name_from_our_declarations(tmp_path):
+    kernel = load_text(tmp_path, SCALE.replace("FACTOR", "T(N)"), "scale", defines=["N=4", "T=float", "A="])
+    assert kernel(1.5) == 6
+
+
 @pytest.mark.parametrize(
     ("name", "call", "count"), [("softplus", "calculate_softplus", 1), ("atan2", "calculate_sfpu_atan2", 2)]
 )

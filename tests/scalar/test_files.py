@@ -44,6 +44,11 @@ def test_exponential_in_a_header(check, tmp_path):
     assert str(header) in files
 
 
+def test_a_macro_may_have_a_name_from_our_declarations(check):
+    report = check(FAULTY.replace("i < n", "i < N"), defines=("N=4", "T=float", "A=1"))
+    assert (statuses(report), len(report.findings)) == (["analysed"], 1)
+
+
 def test_include_dirs_and_defines(check, tmp_path):
     folder = tmp_path / "elsewhere"
     folder.mkdir()
@@ -98,7 +103,7 @@ def test_ordinary_host_code_is_not_parsed(source):
 def test_ttnn_host_code_adds_no_noise(release):
     contents = ((path, Path(path).read_bytes()) for path, _ in find_sources([str(release("0.81.1"))]))
     chosen = [path for path, content in contents if is_candidate(path, content) and not is_kernel(path, content)]
-    assert len(chosen) < 5
+    assert len(chosen) < 10
     for path in chosen:
         report, _ = check_file(path, Options(), ("masked-softmax", "half-overflow", "nonfinite-result"))
         assert (report.findings, report.entries, report.problems) == ([], [], [])

@@ -14,7 +14,8 @@ from sfpu_lint.frontend.clang import Cursor, Diagnostic, Kind, TranslationUnit, 
 from sfpu_lint.frontend.clang.pruning import Headers, drop_reached
 from sfpu_lint.frontend.clang.releases import add_release_advice
 from sfpu_lint.frontend.clang.virtual_files import find_detached
-from sfpu_lint.frontend.sfpi.headers import INCLUDE, generated
+from sfpu_lint.frontend.options import write_defines
+from sfpu_lint.frontend.sfpi.headers import INCLUDE, USER_MACROS, generated
 from sfpu_lint.frontend.tree import Tree, is_vendor_kernel
 from sfpu_lint.ir.target import BLACKHOLE, NEWEST_SFPI, QUASAR, WORMHOLE, Target
 
@@ -181,11 +182,11 @@ class Parser:
         tree, arch, defines, include_dirs = environment
         self.tree = tree
         major, minor = environment.target.sfpi
-        macros = (*_ARCH_MACROS[arch], *_BUILD_MACROS, f"SFPU_LINT_SFPI={major * 100 + minor}", *defines)
+        macros = (*_ARCH_MACROS[arch], *_BUILD_MACROS, f"SFPU_LINT_SFPI={major * 100 + minor}")
         folders = (INCLUDE, *include_dirs, *(tree.include_dirs(arch) if tree else ()))
         self.arguments = [*FLAGS.split(), *(f"-D{macro}" for macro in macros), *(f"-I{folder}" for folder in folders)]
         self._prelude = f"#include <sfpu_lint_{'tree' if tree else 'alone'}.h>\n;"
-        self._generated = generated(arch)
+        self._generated = {**generated(arch), USER_MACROS: write_defines(defines)}
         self._unit: TranslationUnit | None = None
         self._basis: dict[str, bytes] = {}  # the part of the overlay that `_unit` was made with
         self._spare: tuple[dict[str, bytes], TranslationUnit | None] = ({}, None)  # the same for another revision

@@ -1,5 +1,6 @@
 // What the vendor's build puts in front of every kernel. Many kernel headers do not compile without it.
 #include <sfpi.h>
+#include <sfpu_lint_defines.h>
 
 #ifndef APPROX
 constexpr bool APPROX = false;

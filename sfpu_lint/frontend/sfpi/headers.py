@@ -8,6 +8,8 @@ import msgspec
 from sfpu_lint.hardware.encoding import FORMATS, layout
 
 INCLUDE = str(Path(__file__).resolve().parents[1] / "include")
+# Holds the `-D` flags. They come after our declarations, whose plain names, such as N and T, they would replace.
+USER_MACROS = f"{INCLUDE}/sfpu_lint_defines.h"
 _STANDARD = """
     algorithm array assert.h atomic bit cassert cfloat climits cstddef cstdint cstdlib cstring float.h functional
     initializer_list limits limits.h optional stdbool.h stddef.h stdint.h stdlib.h string.h tuple type_traits utility
@@ -29,7 +31,7 @@ def generated(arch: str) -> dict[str, bytes]:
         "sfpi_modifiers.h": _modifiers(arch),
         "sfpu_lint_instructions.h": _instructions(arch),
     }
-    return {f"{INCLUDE}/{name}": text.encode() for name, text in texts.items()}
+    return {USER_MACROS: b"", **{f"{INCLUDE}/{name}": text.encode() for name, text in texts.items()}}
 
 
 def _modifiers(arch: str) -> str:
