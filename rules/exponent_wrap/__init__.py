@@ -16,8 +16,8 @@ Good:
     vFloat y = 0.0f;
     v_if (k > -127) { y = setexp(vFloat(1.5f), k + 127); } v_endif;
 
-A wrap in lanes that are overwritten later is not a finding. Zero, infinite and NaN operands are left to
-`special-value`.
+A wrap in lanes that are overwritten later is not a finding. A zero that is scaled down counts if the result
+then jumps from those of small numbers. Infinite and NaN operands are left to `special-value`.
 """
 
 from collections.abc import Iterator
@@ -27,7 +27,8 @@ from sfpu_lint.engine.api import Observation, Subject, report_hazard
 
 def check(subject: Subject) -> Iterator[Observation]:
     for write in subject.exponent_hazards:
-        found = subject.refute(write, agreeing=subject.ideal_reduction)
+        at_zero = subject.refute_at_zero(write.node) if write.facts["scales"] else None
+        found = at_zero or subject.refute(write, agreeing=subject.ideal_reduction)
         # If a misplaced clamp has no symptom but this wrap, the two are one fault.
         clamps = [clamp for clamp in subject.clamp_hazards if not subject.refute_clamp(clamp)] if found else []
         causes = tuple(("driver-only-clamp", clamp.span) for clamp in clamps)

@@ -40,7 +40,8 @@ def check(subject: Subject) -> Iterator[Observation]:
     # Approximate float kernels drop their edge cases on purpose.
     if not (subject.kernel.configuration.approximate and subject.kernel.output_format in FLOATS):
         for hazard in _find_hazards(subject):
-            yield report_hazard(subject, hazard, subject.refute(hazard))
+            # An integer from a rounding trick that has failed may be anything.
+            yield report_hazard(subject, hazard, subject.refute(hazard, after=subject.rounding_hazards))
 
 
 def _find_hazards(subject: Subject) -> Iterator[Hazard]:

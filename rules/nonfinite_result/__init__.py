@@ -1,8 +1,8 @@
-"""Scalar code makes NaN or infinity out of finite inputs, where the right result is an ordinary number.
+"""Code makes NaN or infinity out of finite inputs, where the right result is an ordinary number.
 
 Each function of C++, SYCL or CUDA is run on rows of large values, tiny values, zeros and equal values, and with an
-outlier: once as the program rounds, and once with almost unlimited range. It is reported where only the first run fails, or where it
-computes 0/0 or 0·inf.
+outlier: once as the program rounds, and once with almost unlimited range. It is reported where only the first run
+fails, or where it computes 0/0 or 0·inf.
 
 | Cause | Example | Repair |
 |---|---|---|
@@ -15,6 +15,8 @@ computes 0/0 or 0·inf.
 A result that is rightly huge, as of `exp(100)` or `1 / 0`, is no fault. Nor is the domain of `sqrt(x)`.
 
 NaN from a row of zeros is an error. The rest are warnings, because a caller may never give such rows.
+
+An SFPU kernel without an operation gets a warning if it gives NaN at 0, although the results nearby have a limit.
 
 Bad:
 
@@ -40,7 +42,7 @@ void softplus(const float* x, float* y, int n) {
 import math
 from collections.abc import Iterator
 
-from sfpu_lint.engine.api import Doubt, Evidence, Observation, Op, Related, ScalarSubject, Unproven
+from sfpu_lint.engine.api import Blame, Doubt, Evidence, Observation, Op, Related, ScalarSubject, Subject, Unproven
 
 _OPERATIONS = {Op.EXP: "exponential", Op.FDIV: "division", Op.FMUL: "product", Op.FADD: "sum"}
 _ORIGINS = {"underflow": "this underflows", "rounding": "rounding decides this", "zero": "this is 0"}
@@ -50,6 +52,13 @@ _DOUBTS = {
     "spread": "the caller may keep a row's values closer together",
     "equal": "the caller may never give values that are all equal",
 }
+_NO_OPERATION = Doubt.ASSUMED.because("no operation is stated, so the result is only taken to be continuous at 0")
+
+
+def check(subject: Subject) -> Iterator[Observation]:
+    for node, found in subject.invalid_at_zero:
+        facts = {"row": "sfpu", "expected_from": "the limit of the results nearby"}
+        yield Evidence(node, found, blame=Blame.KERNEL, facts=facts, caveats=(_NO_OPERATION,))
 
 
 def check_scalar(subject: ScalarSubject) -> Iterator[Observation]:

@@ -43,7 +43,9 @@ def _find_hazards(subject: Subject) -> Iterator[Hazard]:
     kernel = subject.kernel
     for shift in subject.graph.of(Op.SHIFT):
         data, amount = shift.args
-        if subject.depends_on(amount, Op.INPUT) or (amount.op is Op.CONST and _is_too_far(lanes.words(amount.word))):
+        # A parameter's made-up value shows nothing, unless the author has stated its range.
+        is_known = amount.op is Op.CONST or (amount.op is Op.PARAM and subject.has_stated_arguments)
+        if subject.depends_on(amount, Op.INPUT) or (is_known and _is_too_far(lanes.words(amount.word))):
             yield _wrapping(shift)
         if (
             subject.is_determined

@@ -38,39 +38,42 @@ from sfpu_lint.engine.api import (
     Subject,
     Unproven,
     Values,
-    constant,
     lanes,
     select_lanes,
     spread,
     words,
 )
 
+_LEAST = words.SIGN | words.INFINITY
 _OTHER = {Op.MIN: Op.MAX, Op.MAX: Op.MIN}
 # Two stand-ins for each limit, as multiples of the operand that is nearest to it, or of 1. Where they give the same
 # result, that is what the limit should give.
 _APPROACHES = {0: (2.0**-40, 2.0**-56), words.INFINITY: (2.0**40, 2.0**56)}
-# A result that tends to zero along with a stand-in, even as slowly as its square root, ends up below this.
-_VANISHING = words.from_float(2.0**-20)
+_ORDINARY = [words.from_float(2.0**power) for power in (-100, 0, 100)]
 
 
 def check(subject: Subject) -> Iterator[Observation]:
     reads_floats = all(format in FLOATS for format in subject.kernel.inputs.values())
-    for test in subject.graph.of(*COMPARISONS) if subject.is_determined and reads_floats else ():
-        extremum = next((arg for arg in test.args if arg.op in _OTHER), None)
-        limit = next((constant(arg) for arg in test.args if arg is not extremum), 0)
-        if extremum and limit in _APPROACHES and all(subject.depends_on(arg, Op.INPUT) for arg in extremum.args):
-            yield _try_other_extremum(subject, test, extremum, limit)
+    for test in subject.graph.of(*COMPARISONS, Op.TEST) if subject.is_determined and reads_floats else ():
+        extremum = subject.find_tested_extremum(test)
+        if extremum and all(subject.depends_on(arg, Op.INPUT) for arg in extremum.args):
+            limits = [limit for limit in (0, words.INFINITY, _LEAST) if _singles_out(subject, test, extremum, limit)]
+            yield from (_try_other_extremum(subject, test, extremum, limit) for limit in limits[:1])
 
 
-def _try_other_extremum(subject: Subject, test: Node, extremum: Node, limit: int) -> Observation:
+def _singles_out(subject: Subject, test: Node, extremum: Node, limit: int) -> bool:
+    """Whether the test has one outcome for this value, and the other for ordinary ones of its sign."""
+    tried = lanes.words(limit, *(word | limit & words.SIGN for word in _ORDINARY))
+    at_limit, *others = subject.recompute_from(test, {extremum: tried})
+    return at_limit not in others
+
+
+def _try_other_extremum(subject: Subject, test: Node, extremum: Node, special: int) -> Observation:
+    limit, are_apart = special & words.MAGNITUDE, subject.are_apart
+
     def other_test(values: Values) -> Lanes:
         other = subject.compute(_OTHER[extremum.op], *(values[arg] for arg in extremum.args))
-        return subject.recompute(test, {**{arg: values[arg] for arg in test.args}, extremum: other})
-
-    def are_apart(first: Lanes, second: Lanes) -> Lanes:
-        return subject.differ(first, second) & (
-            np.maximum(first & words.MAGNITUDE, second & words.MAGNITUDE) > _VANISHING
-        )
+        return subject.recompute_from(test, {extremum: other})
 
     def judge(inputs: Inputs) -> Outcome:
         values = subject.evaluate(inputs)
@@ -83,9 +86,8 @@ def _try_other_extremum(subject: Subject, test: Node, extremum: Node, limit: int
         is_normal = lanes.exponent(stand_ins[-1]) - 1 < 254
         twin_is_right = is_normal & lanes.is_finite(twin) & ~are_apart(near, nearer) & ~are_apart(twin, nearer)
         output_is_wrong = are_apart(output, nearer) & subject.differ(output, twin)
-        return Outcome(
-            output, twin, twin_is_right & output_is_wrong & _are_numbers(inputs) & subject.is_allowed(inputs)
-        )
+        is_fair = _are_numbers(inputs, special) & subject.is_allowed(inputs)
+        return Outcome(output, twin, twin_is_right & output_is_wrong & is_fair)
 
     disagree = spread(subject.values[test] != other_test(subject.values), subject.probes)
     matters = disagree & subject.seen[test]
@@ -94,15 +96,16 @@ def _try_other_extremum(subject: Subject, test: Node, extremum: Node, limit: int
     inputs = select_lanes(subject.probes, matters)
     if matters.any() and (outcome := judge(inputs)).fails.any():
         return Evidence(test, Counterexamples(inputs, outcome, judge), facts=facts)
-    means_either = (extremum.op is Op.MIN) == (limit == 0) and test.relation in ("==", "<=")
+    means_either = (extremum.op is Op.MIN) == (special != words.INFINITY) and test.relation in ("==", "<=")
     if means_either and (disagree & subject.tame).any() and not (matters & subject.tame).any():
         return Evidence(test, facts=facts, caveats=(Doubt.FRAGILE.unsaid,))
     return Unproven(test)
 
 
-def _are_numbers(inputs: Inputs) -> Lanes:
-    """Neither NaN nor subnormal. Infinities count, since they are one of the limits."""
+def _are_numbers(inputs: Inputs, special: int) -> Lanes:
+    """Neither NaN nor subnormal. Infinities count as limits, but a test for -inf says nothing about +inf."""
     odd = [lanes.is_nan(x) | (lanes.exponent(x) == 0) & (x & words.MAGNITUDE != 0) for x in inputs.values()]
+    odd += [x == words.INFINITY for x in inputs.values() if special == _LEAST]
     return ~np.logical_or.reduce(odd)
 
 

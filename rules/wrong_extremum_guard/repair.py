@@ -28,8 +28,8 @@ def find_faulty(subject: Subject, finding: Reported, inputs: Inputs) -> Faulty:
     """Where just one operand is at the limit. Without a witness the code is correct, and nothing may change."""
     values, faulty = subject.evaluate(inputs), np.zeros(1, bool)
     limit = 0 if finding.facts["limit"] == "zero" else words.INFINITY
-    for test in subject.on_line(finding.span, *COMPARISONS) if finding.has_witness else ():
-        for extremum in (arg for arg in test.args if arg.op in (Op.MIN, Op.MAX)):
+    for test in subject.on_line(finding.span, *COMPARISONS, Op.TEST) if finding.has_witness else ():
+        if extremum := subject.find_tested_extremum(test):
             first, second = (values[operand] & words.MAGNITUDE == limit for operand in extremum.args)
             faulty = faulty | (first != second)
     return Faulty(spread(faulty, inputs))

@@ -129,9 +129,10 @@ def _judge(probed: ProbedKernel, confirm: Confirm, node: Node, inputs: Inputs) -
 
 
 def _list_repeats(probed: ProbedKernel, node: Node) -> list[Node]:
-    """A program may make the same call on two copies of a tile."""
-    calls = probed.meanings if node in probed.meanings else [node]
-    return [call for call in calls if call is node or np.array_equal(probed.values[call], probed.values[node])]
+    """A loop repeats an operation, and a program may make the same call on two copies of a tile."""
+    if node not in probed.meanings:
+        return [other for other in probed.graph.of(node.op) if other is node or other.origin == node.origin]
+    return [call for call in probed.meanings if np.array_equal(probed.values[call], probed.values[node])]
 
 
 def _is_moderate(twin: Words, inputs: Inputs) -> Mask:

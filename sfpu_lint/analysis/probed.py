@@ -121,6 +121,12 @@ class ProbedKernel:
         """What a node would give if its operands had these values."""
         return step(node, self.target, {}, operands)
 
+    def recompute_from(self, node: Node, given: Values) -> Lanes:
+        """The same where only constants and some steps lie between the `given` nodes and this one."""
+        if node in given:
+            return given[node]
+        return step(node, self.target, {}, {arg: self.recompute_from(arg, given) for arg in node.args})
+
     def can_wrap(self, comparison: Node) -> bool:
         """Whether this kernel's compiler turns an integer comparison into a subtraction, which may overflow."""
         return comparison.op is Op.ICMP and wraps(comparison.comparison, self.target)
@@ -140,6 +146,11 @@ class ProbedKernel:
             if f"in{tile}" in self.bounds:
                 mask &= self.domain.inputs[tile].contains(x)
         return mask
+
+    @property
+    def has_stated_arguments(self) -> bool:
+        """Whether a precondition gives the range of each run-time parameter."""
+        return all(argument.name in self.bounds for argument in self.kernel.arguments.values())
 
     # What proofs start from.
 
@@ -170,6 +181,10 @@ class ProbedKernel:
     def sources(self, node: Node) -> set[Node]:
         """The inputs and parameters that go into the node's value."""
         return structure.varying_sources(node)
+
+    def find_tested_extremum(self, test: Node) -> Node | None:
+        """The MIN or MAX that a test compares with a constant, also by way of its magnitude or its exponent."""
+        return structure.find_tested_extremum(test)
 
     def fits_bf16(self, node: Node) -> bool:
         """Whether the way in which the value is made leaves no computed bits among its low 16."""
@@ -203,7 +218,7 @@ class ProbedKernel:
     @cached_property
     def exponent_hazards(self) -> tuple[Hazard, ...]:
         """Writes to a float's exponent field."""
-        return tuple(exponent_hazards(self.graph))
+        return tuple(exponent_hazards(self.graph, self.kernel.output_format in FLOATS))
 
     @cached_property
     def clamp_hazards(self) -> tuple[Hazard, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from sfpu_lint.analysis.counterexamples import Counterexamples, Outcome
 from sfpu_lint.analysis.evaluate import Inputs, evaluate, result, spread, visible_lanes
 from sfpu_lint.analysis.maxima import is_maximum, operands, upstream
-from sfpu_lint.hardware.lanes import is_finite, is_nan, nearest_words, reals, words
+from sfpu_lint.hardware.lanes import Reals, is_finite, is_nan, nearest_words, reals, words
 from sfpu_lint.hardware.words import INFINITY, SIGN
 from sfpu_lint.ir import Graph, Node, Op
 from sfpu_lint.ir.ops import FLOAT_ARITHMETIC
@@ -18,7 +18,9 @@ from sfpu_lint.ir.target import Target
 _SAMPLES = 48
 _TOLERANCE = 0.1  # the approximate exponentials are within a few percent
 # An exponential is recognised on arguments of everyday size, over a span that is wide enough to show its curve.
-_LARGEST_ARGUMENT, _LEAST_SPAN = 4, 1
+_LARGEST_ARGUMENT, _LEAST_SPAN = 4, 1.25
+# How far the inputs spread, and around what. A scale needs wider ones, and a mask that is a length needs large ones.
+_SPREADS = ((1.5, 0), (16, 0), (2, 16), (16, 32))
 _MAX_VARIED_TILES = 6  # three values for each make 729 lanes
 _SUMS = (Op.FADD, Op.FMAD)
 _TRANSFERS = (Op.STORE, Op.LOAD)
@@ -41,33 +43,42 @@ class Softmax(NamedTuple):
 
 
 def find_softmaxes(graph: Graph, target: Target, tiles: Sequence[int]) -> list[Softmax]:
-    sites = list(_find_exponentials(graph, target, tiles))
-    return list(_try_masked_rows(graph, target, tiles, sites)) if sites else []
+    differences, random = list(_find_differences(graph)) if len(tiles) > 1 else [], np.random.default_rng(0)
+    for spread_by, centre in _SPREADS if differences else ():
+        inputs = {tile: nearest_words(centre + spread_by * random.integers(-16, 17, _SAMPLES) / 16) for tile in tiles}
+        if sites := list(_find_exponentials(graph, target, differences, inputs)):
+            return list(_try_masked_rows(graph, target, tiles, sites))
+    return []
 
 
-def _find_exponentials(graph: Graph, target: Target, tiles: Sequence[int]) -> Iterator[_Shifted]:
-    """Runs the kernel on small numbers, and looks for a value that follows e^d or 2^d for a difference d."""
-    differences = list(_find_differences(graph)) if len(tiles) > 1 else []
-    if not differences:
-        return
-    random = np.random.default_rng(0)
-    inputs = {tile: nearest_words(random.integers(-16, 17, _SAMPLES) / 16) for tile in tiles}
+def _find_exponentials(
+    graph: Graph, target: Target, differences: Sequence[tuple[Node, Node]], inputs: Inputs
+) -> Iterator[_Shifted]:
+    """Runs the kernel, and looks for a value that follows e^(c·d) for a difference d and some scale c."""
     values = evaluate(graph, target, inputs)
     numbers = {node: reals(np.array(spread(x, inputs))) for node, x in values.items() if x.dtype == np.uint32}
     for maximum, difference in differences:
-        gap = numbers[difference]
-        usable = np.abs(gap) < _LARGEST_ARGUMENT
-        if usable.sum() < _SAMPLES // 4 or np.ptp(gap[usable]) < _LEAST_SPAN:
-            continue
-        ideals = [base ** (sign * gap[usable]) for base in (np.e, 2.0) for sign in (1, -1)]
         for node in sorted(graph.downstream(difference) & numbers.keys(), key=lambda node: node.serial):
-            forms = [numbers[node][usable]]
+            forms = [numbers[node]]
             if node.op is Op.FMAD:  # the exponential's last multiply may have been fused into the sum
                 with np.errstate(invalid="ignore"):
-                    forms.append(numbers[node.args[0]][usable] * numbers[node.args[1]][usable])
-            if any(np.allclose(form, ideal, rtol=_TOLERANCE, atol=0) for form in forms for ideal in ideals):
+                    forms.append(numbers[node.args[0]] * numbers[node.args[1]])
+            if any(_is_exponential(form, numbers[difference]) for form in forms):
                 yield _Shifted(maximum, difference, node)
                 break
+
+
+@np.errstate(all="ignore")
+def _is_exponential(result: Reals, gap: Reals) -> bool:
+    slopes = np.log(result) / gap
+    slopes = slopes[np.isfinite(slopes)]
+    if len(slopes) < _SAMPLES // 8:
+        return False
+    argument = np.median(slopes) * gap
+    usable = np.abs(argument) < _LARGEST_ARGUMENT
+    if usable.sum() < _SAMPLES // 4 or np.ptp(argument[usable]) < _LEAST_SPAN:
+        return False
+    return bool(np.allclose(result[usable], np.exp(argument[usable]), rtol=_TOLERANCE, atol=0))
 
 
 def _find_differences(graph: Graph) -> Iterator[tuple[Node, Node]]:

@@ -90,10 +90,10 @@ def report_range_faults(subject: Subject, direction: Direction) -> Iterator[Obse
         facts = {"newton_step": fault.is_newton_step, "reciprocal": fault.node.op is Op.RECIP}
         meaning = subject.meanings.get(fault.node)
         facts["in_helper"] = blame is Blame.KERNEL and fault.node.span.path != kernel.span.path and not meaning
-        # One rescaling mends a step of a program that leaves the range at both ends.
+        # One rescaling mends a step that leaves the range at both ends.
         is_twofold = direction == "under" and sum(other.node is fault.node for other in subject.range_faults) > 1
         twin = ("intermediate-overflow", find_own_span(fault.node.origin, kernel.span))
-        symptom_of = (twin,) if is_twofold and kernel.program else ()
+        symptom_of = (twin,) if is_twofold else ()
         found, site = fault.counterexamples, meaning and meaning.site
         evidence = Evidence(
             fault.node, found, blame=site or blame, facts=facts, caveats=tuple(caveats), symptom_of=symptom_of

@@ -18,8 +18,9 @@ PARTIAL_NAME = re.compile(
     r"(?:__builtin_|__f?|h)?(?:r?sqrt|log(?:1p|2|10)?|expm1|a(?:cos|sin|tanh)|(?:cos|sin)h)[fl]?(?:_rn)?"
 )
 _ROOT_HINT = re.compile(rb"(?:sqrt|log|log1p|log2|acos|asin|abs|cosh|sinh|expm1|hypot|pow)f?\s*\(")
-# These give 0 or overflow for inputs that are easy to come by, even where there is no array.
-_STEEP = re.compile(rb"(?:sqrt|hypot|cosh|sinh|expm1)f?\s*\(")
+# These and a root of squares give 0 or overflow for inputs that are easy to come by, even where there is no array.
+_STEEP = re.compile(rb"(?:hypot|cosh|sinh|expm1)f?\s*\(")
+_SQUARE = re.compile(rb"(?<![\w.])(?:([\w.\[\]]+) *\* *\1(?!\w)|powf?\()")
 _EXTREMUM = re.compile(
     rb"(?:max|min)(?:f|_element)?\s*\([^;]*[\[.]|if\s*\([^;\n]*\]\s*[<>]"
     rb"|if\s*\((\w+) *[<>]=? *(\w+)\)[\s{]*\2 *= *\1;"
@@ -103,7 +104,8 @@ def _may_divide_rows(content: bytes) -> bool:
 
 
 def _divides_rows(code: bytes) -> bool:
-    if _STEEP.search(code) and _REAL.search(code) and (_DIVISION.search(code) or b"log" in code):
+    is_steep = _STEEP.search(code) or (b"sqrt" in code and _SQUARE.search(code))
+    if is_steep and _REAL.search(code) and (_DIVISION.search(code) or b"log" in code):
         return True
     return bool(
         _FLOAT_ARRAY.search(code) and (_ROOT_HINT.search(code) or (_EXTREMUM.search(code) and _DIVISION.search(code)))

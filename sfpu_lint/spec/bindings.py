@@ -49,7 +49,7 @@ class Binding(NamedTuple):
             return None
         if any(access.mode in _PACKED_MODES for access in kernel.graph.of(Op.LOAD, Op.STORE)):
             return None
-        values = dict(zip(spec.parameters, spec.ordinary[0] if spec.parameters else (), strict=True)) | self.fixed
+        values = self._choose_values(kernel) | self.fixed
         values = {name: to_float(from_float(value)) for name, value in values.items()}
         for name, index in sources.items():
             _, value, is_integer = arguments[index]
@@ -60,6 +60,15 @@ class Binding(NamedTuple):
         return fit_reference(
             spec, tuple(values.values()), inputs, codes.get(kernel.output_format, kernel.output_format)
         )
+
+    def _choose_values(self, kernel: Kernel) -> dict[str, float]:
+        """The usual ones. A kernel that takes a parameter and never reads it is held to another value of that."""
+        spec, configuration = self.spec, kernel.configuration
+        usual, *others = (dict(zip(spec.parameters, row, strict=True)) for row in (*spec.ordinary, *spec.edges) or [()])
+        if not self.by_user or kernel.arguments or kernel.partial or configuration.given or configuration.defaults:
+            return usual
+        ignored = usual.keys() & {name for name, _ in configuration.parameters}
+        return next((row for row in others if any(row[name] not in (0, usual[name]) for name in ignored)), usual)
 
 
 def binding_of(source: Source, configuration: Configuration, options: Options) -> Binding | None:

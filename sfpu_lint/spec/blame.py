@@ -149,8 +149,10 @@ class Inquiry:
             return
         trials, right = self._trials
         right = np.array([mended & suitable(mutation) for mutation, mended in zip(trials, right, strict=True)])
+        depths = [len(list(trial.nodes[0].origin.chain())) * (share == _MOST) for trial in trials]
         while (counts := (right & self._unexplained & lanes).sum(axis=1)).any():
-            best = int(counts.argmax())
+            # A test deep in a helper may mend as many by luck, so of equals the outermost is taken.
+            best = int(min(np.flatnonzero(counts == counts.max()), key=depths.__getitem__))
             may_be_luck = counts[best] <= _LUCKY and not _is_branch(trials[best])
             if may_be_luck or counts[best] < share * (self._unexplained & lanes).sum():
                 return

@@ -21,6 +21,7 @@ from sfpu_lint.spec.formulas import value_of
 from sfpu_lint.spec.specification import Specification
 
 _COMMON = ("exp", "exp2", "expm1", "log", "log2", "log1p", "sqrt", "rsqrt")  # tried whatever the name
+HELPERS = (*_COMMON, "reciprocal")  # A reciprocal's own arithmetic shows where it leaves the range.
 _STRIDE = 61  # among the probes
 _TOLERANCE, _AGREEING = 0.1, 0.9  # An approximate mode passes, and so does a call that is wrong for a few inputs.
 
@@ -33,10 +34,10 @@ def explain_tile_calls(probed: ProbedKernel) -> Iterator[tuple[Node, Meaning]]:
             yield result, meaning
 
 
-def explain_helper_calls(probed: ProbedKernel) -> Iterator[tuple[Node, Meaning]]:
+def explain_helper_calls(probed: ProbedKernel, names: Iterable[str] = _COMMON) -> Iterator[tuple[Node, Meaning]]:
     """The same for the helpers that a kernel calls."""
     for site, operand, result in find_helper_calls(probed.graph):
-        if result.op not in PREDICATES and (meaning := _choose_meaning(probed, result, (operand,), _COMMON, site)):
+        if result.op not in PREDICATES and (meaning := _choose_meaning(probed, result, (operand,), names, site)):
             yield result, meaning
 
 

@@ -10,8 +10,10 @@ from operator import or_
 
 import numpy as np
 
+from sfpu_lint.analysis.differences import differ_materially
 from sfpu_lint.analysis.evaluate import Values, spread
 from sfpu_lint.analysis.fits import find_fits
+from sfpu_lint.analysis.wide import HUGE, TINY, Meaning
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite, is_nan, nearest_words, reals
 from sfpu_lint.hardware.words import INFINITY, MAGNITUDE
@@ -19,6 +21,7 @@ from sfpu_lint.ir import Node, Op
 from sfpu_lint.ir.ops import COMPARISONS, FLOAT_ARITHMETIC, PREDICATES
 from sfpu_lint.spec.blame import FINISHING, Cause, Inquiry
 from sfpu_lint.spec.cancellation import measure_cancellation
+from sfpu_lint.spec.meanings import HELPERS, explain_helper_calls
 from sfpu_lint.spec.reference import Reference
 from sfpu_lint.spec.verdicts import condition_numbers
 
@@ -34,7 +37,8 @@ def trace_origins(inquiry: Inquiry, reference: Reference, causes: list[Cause]) -
     for cause in causes:
         left = cause.lanes.copy()
         guards = tracer.find_leaky_guards(cause.lanes & inquiry.special)
-        for origin in (*guards, *(() if cause.is_shown else tracer.suspect(cause, reference)), cause):
+        suspects = (*guards, *(() if cause.is_shown else tracer.suspect(cause, reference)), cause)
+        for origin in (moved for suspect in suspects for moved in (*tracer.acquit_helper(suspect), suspect)):
             if (lanes := origin.lanes & left).any():
                 left &= ~lanes
                 key = origin.span.path, origin.span.line, origin.how
@@ -64,9 +68,41 @@ class _Tracer:
                 matters = (self._inquiry.seen if is_own else self._flowing)[node]
                 yield Cause("invalid", node, node.span, special & matters & self.makes_nan(node))
         if cause.how == "result" and (band := cause.lanes & ~self._inquiry.special).any():
+            yield from self._find_overflowing_helpers(band)
             yield from self._find_cutoffs(band)
             yield from self._find_poor_fits(band)
             yield from self._find_cancellations(band, reference)
+
+    @np.errstate(all="ignore")
+    def acquit_helper(self, cause: Cause) -> Iterator[Cause]:
+        """Moves a cause out of a helper that gives the right value for what it is passed, to the call."""
+        chain = list(cause.node.origin.chain())
+        for result, meaning in self._helpers if cause.span in chain[:-1] and cause.lanes.any() else ():
+            if meaning.site in chain[chain.index(cause.span) + 1 :]:
+                exact = meaning.compute(reals(self._values[meaning.operands[0]]))
+                is_right = ~differ_materially(self._values[result], nearest_words(exact), "fp32")
+                lanes = cause.lanes & is_right & ~self._inquiry.has_nan_input
+                yield Cause("range", result, meaning.site, lanes & self._is_beyond_range(meaning))
+                yield Cause("result", result, meaning.site, lanes)
+
+    def _find_overflowing_helpers(self, lanes: Mask) -> Iterator[Cause]:
+        if (lanes := lanes & ~is_finite(self._values[self._graph.output])).any():
+            for result, meaning in self._helpers:
+                overflows = ~is_finite(self._values[result]) & self._is_beyond_range(meaning)
+                yield Cause("range", result, meaning.site or result.span, lanes & overflows & self._flowing[result])
+
+    @np.errstate(all="ignore")
+    def _is_beyond_range(self, meaning: Meaning) -> Mask:
+        """Where a helper's true result is too large or too small for a float. Poles and roots lie at 0 and ±1."""
+        operand = reals(self._values[meaning.operands[0]])
+        size = np.abs(meaning.compute(operand))
+        return np.asarray(np.isfinite(operand) & ~np.isin(operand, (-1, 0, 1)) & ((size >= HUGE) | (size < TINY)))
+
+    @cached_property
+    def _helpers(self) -> list[tuple[Node, Meaning]]:
+        """The outermost first."""
+        probed = self._inquiry.probed
+        return [] if probed.kernel.program else list(explain_helper_calls(probed, HELPERS))[::-1]
 
     def makes_nan(self, node: Node) -> Mask:
         lanes = is_nan(self._values[node])

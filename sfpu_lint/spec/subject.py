@@ -1,9 +1,10 @@
 """What a rule is given: one kernel, the operation that it should compute, and the analyses that rules share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from sfpu_lint.analysis import probes
+from sfpu_lint.analysis import limits, probes
 from sfpu_lint.analysis.counterexamples import Counterexamples, Outcome
 from sfpu_lint.analysis.differences import MATERIAL, differ_materially, twin_repairs
 from sfpu_lint.analysis.evaluate import Inputs, Values, select_lanes, spread
@@ -98,19 +99,51 @@ class Subject(ProbedKernel):
         """The operations that underflow or overflow although the result is a normal number."""
         return list(find_range_faults(self, self._confirm))
 
+    def are_apart(self, first: Words, second: Words) -> Mask:
+        """Where two results differ, and not merely in how they vanish."""
+        return limits.are_apart(self, first, second)
+
+    def refute_at_zero(self, scaling: Node) -> Counterexamples | None:
+        """The probes on which a change to a zero's exponent field makes the result jump from the right ones nearby."""
+        found = limits.find_wrap_at_zero(self, scaling)
+        if not found:
+            return None
+        output, limit, fails = found.outcome
+        fails = self._confirm(found.inputs, output, fails)
+        if self.reference and limit is not None:
+            fails = fails & ~self._confirm(found.inputs, limit, fails)
+        return found._replace(outcome=Outcome(output, limit, fails)) if fails.any() else None
+
+    @cached_property
+    def invalid_at_zero(self) -> list[tuple[Node, Counterexamples]]:
+        """Where 0·inf or inf - inf spoils the result at 0. With an operation, the table of special values decides."""
+        found = [] if self.reference or not self.kernel.ordinary else list(limits.find_invalid_at_zero(self))
+        # An infinity that comes of an overflow is reported as that.
+        overflows = [fault.node for fault in self.range_faults if fault.direction == "over"] if found else []
+        return [(node, lanes) for node, lanes in found if not any(arg in overflows for arg in node.args)]
+
     def refute_clamp(self, clamp: Hazard) -> Counterexamples | None:
         """The probes on which one of `clamp_hazards` does any harm that ideal range reduction would not undo."""
         return self.refute(clamp, despite=self.ideal_reduction, tolerance=_RESIDUAL)
 
     def refute(
-        self, hazard: Hazard, *, agreeing: Twin | None = None, despite: Twin | None = None, tolerance: float = MATERIAL
+        self,
+        hazard: Hazard,
+        *,
+        agreeing: Twin | None = None,
+        despite: Twin | None = None,
+        after: Iterable[Hazard] = (),
+        tolerance: float = MATERIAL,
     ) -> Counterexamples | None:
         """The probes that break the hazard's precondition, and on which its twin gives another result.
 
         With `agreeing`, only those on which that further twin has nothing to add to the hazard's own. With `despite`,
-        only those that the further twin does not put right by itself.
+        only those that the further twin does not put right by itself. With `after`, only those that break none of these
+        other preconditions.
         """
         lanes, format = self.violations(hazard), self.kernel.output_format
+        for earlier in after if lanes.any() else ():
+            lanes = lanes & ~self.violations(earlier)
         if not lanes.any():
             return None
 

@@ -96,7 +96,8 @@ def _confirm_wrong(reference: Reference, inputs: Inputs, actual: Reals, exact: R
     wrong = reference.specified(inputs, exact)
     if format not in FLOATS:
         return wrong & ~(np.abs(actual - exact) <= reference.allowed_ulps)
-    relative = max(tolerance.relative, one_step(format))
+    # A 16-bit result may be a parameter that was rounded either way.
+    relative = 0 if spec.exact and format == "fp32" else max(tolerance.relative, one_step(format))
     absolute = spec.negligible if tolerance.absolute is None else tolerance.absolute
     tiny = max(tolerance.tiny, _END_OF_TAIL * spec.activation)
     if reference.allowed_ulps:

@@ -103,7 +103,7 @@ def test_ordinary_host_code_is_not_parsed(source):
 def test_ttnn_host_code_adds_no_noise(release):
     contents = ((path, Path(path).read_bytes()) for path, _ in find_sources([str(release("0.81.1"))]))
     chosen = [path for path, content in contents if is_candidate(path, content) and not is_kernel(path, content)]
-    assert len(chosen) < 10
+    assert len(chosen) < 5
     for path in chosen:
         report, _ = check_file(path, Options(), ("masked-softmax", "half-overflow", "nonfinite-result"))
         assert (report.findings, report.entries, report.problems) == ([], [], [])

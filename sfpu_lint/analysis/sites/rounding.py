@@ -73,6 +73,7 @@ def find_roundings(graph: Graph) -> list[Rounding]:
                 and (is_magic(magic) or _is_one_sided(graph, node, magic))
                 and not any(_strip_negation(factor) in found for factor in factors)
                 and None in map(constant, factors)
+                and not any(map(_is_biased_integer, factors))
             ):
                 found[node] = Rounding(node, magic, factors)
     return list(found.values())
@@ -146,6 +147,11 @@ def _hazard(graph: Graph, target: Target, rounding: Rounding) -> Hazard:
     twin = {user: on_ideal_bits(user) for user in graph.users(node) if user.op in _READS_BITS}
     twin |= {user: on_ideal_value(user) for user in rounded_values(graph, rounding)}
     return Hazard(node, rounding.span, violated, twin, safe, [node], {"one_sided": not is_magic(magic)})
+
+
+def _is_biased_integer(node: Node) -> bool:
+    """The trick also runs backwards: an integer is added to the constant's bits, and the constant is then taken off."""
+    return node.op in (Op.IADD, Op.OR) and any(is_magic(constant(arg)) for arg in node.args)
 
 
 def _strip_negation(node: Node) -> Node:
