@@ -27,8 +27,9 @@ from sfpu_lint.engine.api import Observation, Subject, report_hazard
 
 def check(subject: Subject) -> Iterator[Observation]:
     for write in subject.exponent_hazards:
-        at_zero = subject.refute_at_zero(write.node) if write.facts["scales"] else None
-        found = at_zero or subject.refute(write, agreeing=subject.ideal_reduction)
+        if write.facts["scales"] and (at_zero := subject.refute_at_zero(write.node)):
+            yield report_hazard(subject, write, at_zero)
+        found = subject.refute(write, agreeing=subject.ideal_reduction)
         # If a misplaced clamp has no symptom but this wrap, the two are one fault.
         clamps = [clamp for clamp in subject.clamp_hazards if not subject.refute_clamp(clamp)] if found else []
         causes = tuple(("driver-only-clamp", clamp.span) for clamp in clamps)

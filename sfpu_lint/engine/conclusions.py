@@ -11,9 +11,11 @@ from sfpu_lint.compare.divergence import Divergence
 from sfpu_lint.engine.evidence import Blame, Evidence, Observation, Unproven
 from sfpu_lint.engine.findings import Related
 from sfpu_lint.engine.triage import pick_line
+from sfpu_lint.hardware.lanes import is_finite
 from sfpu_lint.ir import Node, Op, Span
 from sfpu_lint.ir.attributes import Fused
 from sfpu_lint.ir.kernel import Kernel
+from sfpu_lint.ir.ops import FLOAT_ARITHMETIC
 from sfpu_lint.ir.program import find_own_span
 from sfpu_lint.spec.caveats import Caveat, Doubt
 from sfpu_lint.spec.mismatches import Mismatch
@@ -44,8 +46,21 @@ def report_hazard(
         facts=facts,
         caveats=caveats,
         symptom_of=symptom_of,
+        once_at=tuple(("intermediate-overflow", span) for span in _list_overflows(subject, hazard)),
         is_in_argument=is_in_argument,
     )
+
+
+def _list_overflows(subject: Subject, hazard: Hazard) -> Iterator[Span]:
+    """Where a broken range reduction first gives an infinity. A release that missed the hazard reported those."""
+    if hazard in (*subject.rounding_hazards, *subject.clamp_hazards):
+        lanes, values = subject.violations(hazard), subject.values
+        for node in subject.graph.of(*FLOAT_ARITHMETIC):
+            overflows = lanes & ~is_finite(values[node])
+            for arg in node.args:
+                overflows &= is_finite(values[arg])
+            if overflows.any():
+                yield from (node.span, find_own_span(node.origin, subject.kernel.span))
 
 
 def report_mismatch(

@@ -72,6 +72,7 @@ class Evidence(Observation):
     # Rules and places. If one of them has a finding that is at least as grave, this becomes a part of that one.
     symptom_of: tuple[tuple[str, Span], ...] = ()
     shows_at: tuple[Span, ...] = ()  # other lines that decide the wrong results, where a user may have accepted them
+    once_at: tuple[tuple[str, Span], ...] = ()  # other rules and places under which a release has reported it
     root: Span | None = None  # a line whose repair mends all of this rule's faults that name it, so they become one
     unless_proved: bool = False  # it is dropped if the place is `Proved` in any other configuration or caller
     is_in_argument: bool = False  # the fault is a constant, so in a compute program it is the caller's

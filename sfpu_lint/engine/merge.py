@@ -66,7 +66,7 @@ def _stand_for(finding: Finding, others: list[Finding]) -> Finding:
     """The finding, with the names and the entry points of others that it replaces."""
     aliases = {alias for one in (finding, *others) for alias in one.aliases}
     aliases |= {Alias(other.rule, other.span, other.severity) for other in others}
-    aliases = {alias for alias in aliases if (alias.rule, alias.span) != (finding.rule, finding.span)}
+    aliases.discard(Alias(finding.rule, finding.span, finding.severity))
     return replace(finding, aliases=tuple(sorted(aliases)), entries=_list_entries([finding, *others]))
 
 

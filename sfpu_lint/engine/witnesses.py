@@ -24,7 +24,9 @@ def write_finding(subject: Subject, ruling: Ruling, with_band: bool = True) -> F
         facts = _facts_of_kernel(subject, ruling) | facts
         witness = _write_witness(subject, ruling, ruling.example, with_band)
     causes = (*((cause.rule, cause.span) for cause in ruling.explanations), *evidence.symptom_of)
-    others = (*((ruling.rule, span) for span in evidence.shows_at), *causes)
+    others = (*((ruling.rule, span) for span in evidence.shows_at), *causes, *evidence.once_at)
+    if evidence.mismatch:
+        others += tuple((ruling.rule, span) for span in evidence.mismatch.once_at)
     if evidence.blame is Blame.KERNEL and isinstance(evidence.at, Node):
         # If the helper fails when it is called by its own entry point too, the repair belongs there.
         others += ((ruling.rule, evidence.at.span),)

@@ -84,8 +84,8 @@ def identities(findings: Sequence[Finding], read: Reader) -> list[str]:
 
 def match(
     current: Sequence[Accepted], baseline: Sequence[Accepted], is_checked: Callable[[str], bool]
-) -> tuple[set[int], list[Accepted]]:
-    """Returns the positions in `current` that the baseline accepts, and the baseline's unused entries.
+) -> tuple[dict[int, Accepted], list[Accepted]]:
+    """Returns the entry that accepts each position in `current`, if any, and the baseline's unused entries.
 
     An entry accepts one finding of its own severity or a milder one. If the entry's file was not checked, that file
     may have been moved, so a finding in another folder matches too.
@@ -93,14 +93,14 @@ def match(
     left: dict[tuple[str, ...], list[Accepted]] = {}
     for entry in sorted(baseline, key=lambda known: -SEVERITIES.index(known.severity)):
         left.setdefault(entry.essence, []).append(entry)
-    accepted: set[int] = set()
+    accepted: dict[int, Accepted] = {}
     for moved in (False, True):
         for index, record in enumerate(current):
             for entry in left.get(record.essence, []) if index not in accepted else ():
                 is_there = not is_checked(entry.path) if moved else entry.path == record.path
                 if is_there and SEVERITIES.index(entry.severity) <= SEVERITIES.index(record.severity):
                     left[record.essence].remove(entry)
-                    accepted.add(index)
+                    accepted[index] = entry
                     break
     return accepted, sorted(entry for entries in left.values() for entry in entries)
 

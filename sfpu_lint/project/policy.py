@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sfpu_lint.engine.coverage import check_losses
-from sfpu_lint.engine.findings import SEVERITIES, Alias, Finding, Problem, Report, Severity
+from sfpu_lint.engine.findings import SEVERITIES, Alias, Finding, Problem, Report
 from sfpu_lint.engine.merge import join_copies, list_names, merge_report, sort_worst_first, split_copies
 from sfpu_lint.engine.registry import all_rules
 from sfpu_lint.errors import SfpuLintError
@@ -33,7 +33,7 @@ def apply_policy(report: Report, settings: Settings, write_baseline: str | None 
         _write_baseline(write_baseline, findings, report, settings, read)
     accepted: list[Finding] = []
     if path := write_baseline or settings.baseline:
-        findings, accepted, unused = _apply_baseline(findings, baseline.load(path).accepted, set(report.files), read)
+        findings, accepted, unused = _apply_baseline(findings, baseline.load(path), set(report.files), read)
         problems += [_report_stale(path, entry) for entry in unused if _is_stale(entry, covers)]
     findings = sort_worst_first(
         replace(_apply_severity(finding, settings), identity=identity)
@@ -148,43 +148,44 @@ def _list_all_names(findings: Iterable[Finding]) -> list[Alias]:
 
 
 def _apply_baseline(
-    findings: list[Finding], entries: list[Accepted], checked: set[str], read: Reader
+    findings: list[Finding], stored: Baseline, checked: set[str], read: Reader
 ) -> tuple[list[Finding], list[Finding], list[Accepted]]:
     """Returns the findings that stay, the accepted ones, and the entries that name no finding at all."""
-    names = _list_all_names(findings)
     own = _record_by_line([part for finding in findings for part in split_copies(finding)], read)
-    others = {place: record for place, record in _record_by_line(names, read).items() if place not in own}
-    current = own | others
     # The findings' own places come first, so that an entry is used for an alias only if none of them needs it.
-    matched, left = baseline.match(list(own.values()), entries, checked.__contains__)
-    mildest = [replace(record, severity=SEVERITIES[-1]) for record in others.values()]
-    aliased, left = baseline.match(mildest, left, checked.__contains__)
-    places = {place for index, place in enumerate(current) if index in matched or index - len(own) in aliased}
-    graded = {(entry.essence, severity) for entry in entries for severity in _at_most(entry.severity)}
+    matched, left = baseline.match(list(own.values()), stored.accepted, checked.__contains__)
+    allowed = {place: matched[index].severity for index, place in enumerate(own) if index in matched}
+    taken = {(place, own[place].essence) for place in allowed}
+    # An entry whose finding has become graver matches here too, and so is not stale.
+    names = _list_all_names(findings)
+    others = sorted(
+        {
+            (_line_key(name), replace(record, severity=SEVERITIES[-1]))
+            for name, record in zip(names, baseline.records(names, read), strict=True)
+            if (_line_key(name), record.essence) not in taken
+        }
+    )
+    matched, unused = baseline.match([record for _, record in others], left, checked.__contains__)
+    for index, entry in matched.items():
+        place = others[index][0]
+        allowed[place] = min(entry.severity, allowed.get(place, SEVERITIES[-1]), key=SEVERITIES.index)
 
     def is_accepted(part: Finding) -> bool:
-        keys = map(_line_key, list_names(part))
-        return any(key in places and (current[key].essence, part.severity) in graded for key in keys)
+        # Release a0bf52e recorded no coverage. It tried fewer inputs, and may have seen only a fault's milder form.
+        milder = (alias for alias in part.aliases if not stored.covered and _line_key(alias) == _line_key(part))
+        return any(
+            _line_key(name) in allowed and SEVERITIES.index(name.severity) >= SEVERITIES.index(allowed[_line_key(name)])
+            for name in (*list_names(part), *milder)
+        )
 
-    # An entry whose finding has become graver is still in use: that finding is reported instead.
-    graver = {(record.path, record.essence, record.severity) for record in current.values()}
-    unused = [
-        entry
-        for entry in left
-        if not any((entry.path, entry.essence, other) in graver for other in SEVERITIES if other != entry.severity)
-    ]
     return *_partition(findings, is_accepted), unused
-
-
-def _at_most(severity: Severity) -> tuple[Severity, ...]:
-    return SEVERITIES[SEVERITIES.index(severity) :]
 
 
 def _line_key(finding: Finding | Alias) -> tuple[str, int, str]:
     return finding.span.path, finding.span.line, finding.rule
 
 
-def _record_by_line(parts: Iterable[Finding | Alias], read: Reader) -> dict[tuple[str, int, str], Accepted]:
+def _record_by_line(parts: Iterable[Finding], read: Reader) -> dict[tuple[str, int, str], Accepted]:
     """The gravest finding of each rule on each line."""
     gravest = {
         _line_key(part): part for part in sorted(parts, key=lambda part: (-SEVERITIES.index(part.severity), part.span))

@@ -55,6 +55,7 @@ class Cause(NamedTuple):
     span: Span
     lanes: Mask
     function: str = ""  # of a fit: what it stands for
+    rivals: tuple[Span, ...] = ()  # of a test: those deeper in helpers that mend as many results
 
     @property
     def is_shown(self) -> bool:
@@ -152,12 +153,14 @@ class Inquiry:
         depths = [len(list(trial.nodes[0].origin.chain())) * (share == _MOST) for trial in trials]
         while (counts := (right & self._unexplained & lanes).sum(axis=1)).any():
             # A test deep in a helper may mend as many by luck, so of equals the outermost is taken.
-            best = int(min(np.flatnonzero(counts == counts.max()), key=depths.__getitem__))
+            equals = np.flatnonzero(counts == counts.max())
+            best = int(min(equals, key=depths.__getitem__))
             may_be_luck = counts[best] <= _LUCKY and not _is_branch(trials[best])
             if may_be_luck or counts[best] < share * (self._unexplained & lanes).sum():
                 return
             node = trials[best].nodes[0]
-            yield Cause(trials[best].kind, node, self._condition_span(node), right[best] & lanes)
+            rivals = tuple(self._condition_span(trials[index].nodes[0]) for index in equals if index < best)
+            yield Cause(trials[best].kind, node, self._condition_span(node), right[best] & lanes, rivals=rivals)
 
     def _condition_span(self, node: Node) -> Span:
         """A test that a helper returns is shown where it is used."""

@@ -22,6 +22,7 @@ from sfpu_lint.analysis.counterexamples import Counterexamples, Example, Outcome
 from sfpu_lint.analysis.differences import differ_materially
 from sfpu_lint.analysis.evaluate import Inputs, select_lanes
 from sfpu_lint.analysis.probed import ProbedKernel
+from sfpu_lint.analysis.sites.rounding import find_conversions
 from sfpu_lint.hardware.formats import FLOATS
 from sfpu_lint.hardware.lanes import Mask, Words, exponent, is_finite, is_nan, words
 from sfpu_lint.hardware.words import BIAS, HIDDEN_BIT, INFINITY, MAGNITUDE, ONE, QUIET_NAN, SIGN, from_float
@@ -78,6 +79,7 @@ class Mismatch(NamedTuple):
     excuse: Excuse  # the weakest that any of them has
     counterexamples: Counterexamples  # those that have no better one
     shows_at: tuple[Span, ...]  # the operations that decide these results and their like, the likeliest first
+    once_at: tuple[Span, ...] = ()  # what release a0bf52e blamed instead
 
     @property
     def caveats(self) -> tuple[Caveat, ...]:
@@ -227,7 +229,9 @@ class DefinitionCheck:
             shows_at = tuple(dict.fromkeys(other.span for other in found if (other.lanes & alike).any()))
             # A poor fit in a helper is blamed on the call, unless the helper's own entry point shows it too.
             shows_at += (cause.node.span,) if cause.how == "fit" else ()
-            return self._describe(kind, cause, inputs, output, grades, shows_at)
+            rivals = (span for other in found if (other.lanes & alike).any() for span in other.rivals)
+            once_at = *rivals, *(node.span for node in find_conversions(self.probed.graph) if kind != "special")
+            return self._describe(kind, cause, inputs, output, grades, shows_at)._replace(once_at=once_at)
 
         if kind == "boundary":
             yield from (describe(kind, cause, cause.lanes) for cause in deciding)

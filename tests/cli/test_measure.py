@@ -69,7 +69,11 @@ def test_nothing_to_measure_is_a_failure(run):
         ("", "[budget.run]\naccuracy = 2\ncycles = 3", {"over-error-budget", "over-cycle-budget"}),
         ("", "[budget.'*']\naccuracy = 2\ncycles = 3\n[budget.'ru*']\ncycles = 30", {"over-error-budget"}),
         ("// sfpu-lint: accuracy 2000 ULP, for speed\n", "[budget.run]\naccuracy = 2", set()),
-        ("/* sfpu-lint: cycles 3.5 per row */\n", "[budget.other]\naccuracy = 2", {"over-cycle-budget"}),
+        (
+            "/* sfpu-lint: cycles 3.5 per row */\n",
+            "[budget.other]\naccuracy = 2",
+            {"over-cycle-budget", "short-product"},
+        ),
     ],
 )
 def test_where_a_budget_comes_from(run, comment, config, rules):

@@ -83,16 +83,16 @@ def test_another_file_is_refused_and_left_alone(lint, tmp_path, option, content,
 
 def test_an_entry_accepts_one_finding_that_is_no_graver():
     entry = Accepted("/a/k.h", "f", "rule", "x + 1", "warning")
-    assert match([entry, entry], [entry], bool) == ({0}, [])
-    assert match([replace(entry, severity="note")], [entry], bool) == ({0}, [])
-    assert match([replace(entry, severity="error")], [entry], bool) == (set(), [entry])
+    assert match([entry, entry], [entry], bool) == ({0: entry}, [])
+    assert match([replace(entry, severity="note")], [entry], bool) == ({0: entry}, [])
+    assert match([replace(entry, severity="error")], [entry], bool) == ({}, [entry])
 
 
 def test_an_entry_follows_a_moved_file_but_not_a_copy():
     entry = Accepted("/a/k.h", "f", "rule", "x + 1", "error")
     moved = replace(entry, path="/b/k.h")
-    assert match([moved], [entry], {moved.path}.__contains__) == ({0}, [])
-    assert match([moved, entry], [entry], {moved.path, entry.path}.__contains__) == ({1}, [])
+    assert match([moved], [entry], {moved.path}.__contains__) == ({0: entry}, [])
+    assert match([moved, entry], [entry], {moved.path, entry.path}.__contains__) == ({1: entry}, [])
 
 
 def test_identities_are_distinct_and_ignore_position():

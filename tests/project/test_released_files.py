@@ -64,14 +64,24 @@ def test_a_caller_that_was_not_accepted_is_still_reported(lint, project):
 
 
 @pytest.mark.parametrize("way", ["baseline", "comments"])
-def test_findings_that_have_moved_to_their_repair_stay_accepted(lint, project, way):
-    folder, command = project / "moved", ("kernels.h", "--arch", "blackhole", "--pedantic")
+@pytest.mark.parametrize(("name", "new_lines"), [("moved", {10, 16, 53}), ("retraced", {28, 43})])
+def test_findings_that_have_moved_to_their_repair_stay_accepted(lint, project, way, name, new_lines):
+    folder, command = project / name, ("kernels.h", "--arch", "blackhole", "--pedantic")
     accepted = json.loads((folder / "baseline.json").read_text())["accepted"]
     before = {find_line(folder, entry) for entry in accepted}
-    assert {line for *_, line in found(lint(*command, cwd=folder))} - before == {10, 16, 53}
+    assert {line for *_, line in found(lint(*command, cwd=folder))} - before == new_lines
     suppress(folder, accepted if way == "comments" else [])
     done = lint(*command, *["--baseline", "baseline.json"] * (way == "baseline"), cwd=folder)
     assert (done.returncode, found(done), done.data["problems"]) == (0, [], [])
+
+
+def test_a_warning_accepts_a_graver_form_only_in_a_released_baseline(lint, project):
+    folder, command = project / "retraced", ("kernels.h", "--arch", "blackhole", "--baseline", "baseline.json")
+    lint(*command[:3], "--write-baseline", "now.json", cwd=folder)
+    stored = json.loads((folder / "baseline.json").read_text())
+    stored["covered"] = json.loads((folder / "now.json").read_text())["covered"]
+    (folder / "baseline.json").write_text(json.dumps(stored))
+    assert found(lint(*command, cwd=folder)) == [("exponent-wrap", "kernels.h", 8)]
 
 
 def test_the_difference_is_still_accepted(lint, project):

@@ -149,8 +149,12 @@ def _hazard(graph: Graph, target: Target, rounding: Rounding) -> Hazard:
     return Hazard(node, rounding.span, violated, twin, safe, [node], {"one_sided": not is_magic(magic)})
 
 
-def _is_biased_integer(node: Node) -> bool:
+def find_conversions(graph: Graph) -> list[Node]:
     """The trick also runs backwards: an integer is added to the constant's bits, and the constant is then taken off."""
+    return [node for node in graph.of(Op.FADD, Op.FMAD) if any(map(_is_biased_integer, node.args))]
+
+
+def _is_biased_integer(node: Node) -> bool:
     return node.op in (Op.IADD, Op.OR) and any(is_magic(constant(arg)) for arg in node.args)
 
 
