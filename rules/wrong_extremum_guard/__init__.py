@@ -29,6 +29,7 @@ from sfpu_lint.engine.api import (
     Counterexamples,
     Doubt,
     Evidence,
+    Extremum,
     Inputs,
     Lanes,
     Node,
@@ -56,24 +57,24 @@ def check(subject: Subject) -> Iterator[Observation]:
     reads_floats = all(format in FLOATS for format in subject.kernel.inputs.values())
     for test in subject.graph.of(*COMPARISONS, Op.TEST) if subject.is_determined and reads_floats else ():
         extremum = subject.find_tested_extremum(test)
-        if extremum and all(subject.depends_on(arg, Op.INPUT) for arg in extremum.args):
+        if extremum and all(subject.depends_on(arg, Op.INPUT) for arg in extremum.operands):
             limits = [limit for limit in (0, words.INFINITY, _LEAST) if _singles_out(subject, test, extremum, limit)]
             yield from (_try_other_extremum(subject, test, extremum, limit) for limit in limits[:1])
 
 
-def _singles_out(subject: Subject, test: Node, extremum: Node, limit: int) -> bool:
+def _singles_out(subject: Subject, test: Node, extremum: Extremum, limit: int) -> bool:
     """Whether the test has one outcome for this value, and the other for ordinary ones of its sign."""
     tried = lanes.words(limit, *(word | limit & words.SIGN for word in _ORDINARY))
-    at_limit, *others = subject.recompute_from(test, {extremum: tried})
+    at_limit, *others = subject.recompute_from(test, {extremum.node: tried})
     return at_limit not in others
 
 
-def _try_other_extremum(subject: Subject, test: Node, extremum: Node, special: int) -> Observation:
+def _try_other_extremum(subject: Subject, test: Node, extremum: Extremum, special: int) -> Observation:
     limit, are_apart = special & words.MAGNITUDE, subject.are_apart
 
     def other_test(values: Values) -> Lanes:
-        other = subject.compute(_OTHER[extremum.op], *(values[arg] for arg in extremum.args))
-        return subject.recompute_from(test, {extremum: other})
+        other = subject.compute(_OTHER[extremum.op], *(values[arg] for arg in extremum.operands))
+        return subject.recompute_from(test, {extremum.node: other})
 
     def judge(inputs: Inputs) -> Outcome:
         values = subject.evaluate(inputs)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sfpu_lint.engine.api import COMPARISONS, Faulty, Inputs, Op, Repair, Reported, SourceText, Subject, spread, words
+from sfpu_lint.engine.api import COMPARISONS, Faulty, Inputs, Op, Repair, Reported, SourceText, Subject, lanes, spread
 
 _PAIRS = re.compile(rb"\[\s*(\w+)\s*,\s*(\w+)\s*\]\s*=[\s\w:]*min_max|vec_min_max\s*\(\s*(\w+)\s*,\s*(\w+)\s*\)")
 
@@ -27,9 +27,12 @@ def propose_repairs(text: SourceText) -> Iterator[Repair]:
 def find_faulty(subject: Subject, finding: Reported, inputs: Inputs) -> Faulty:
     """Where just one operand is at the limit. Without a witness the code is correct, and nothing may change."""
     values, faulty = subject.evaluate(inputs), np.zeros(1, bool)
-    limit = 0 if finding.facts["limit"] == "zero" else words.INFINITY
+    field = 0 if finding.facts["limit"] == "zero" else 255  # A subnormal counts as zero.
     for test in subject.on_line(finding.span, *COMPARISONS, Op.TEST) if finding.has_witness else ():
         if extremum := subject.find_tested_extremum(test):
-            first, second = (values[operand] & words.MAGNITUDE == limit for operand in extremum.args)
+            first, second = (
+                (lanes.exponent(values[operand]) == field) & ~lanes.is_nan(values[operand])
+                for operand in extremum.operands
+            )
             faulty = faulty | (first != second)
     return Faulty(spread(faulty, inputs))

@@ -1,6 +1,7 @@
 """Recognises a maximum, however it is written, and a difference from one."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from sfpu_lint.ir import Node, Op
 from sfpu_lint.ir.ops import COMPLEMENT, MIRROR
@@ -9,6 +10,12 @@ from sfpu_lint.ir.ops import COMPLEMENT, MIRROR
 _LINEAR = (Op.CONVERT, Op.NEG, Op.FMUL, Op.FADD, Op.FMAD, Op.FDIV, Op.OPAQUE, Op.SELECT, Op.MIN)
 # Deep enough for the operands and conditions that people write. Shared subexpressions make deeper searches exponential.
 _MAX_DEPTH = 6
+
+
+class Extremum(NamedTuple):
+    node: Node
+    op: Op  # MIN or MAX, also where it is written as a select
+    operands: tuple[Node, ...]
 
 
 def operands(node: Node) -> tuple[Node, ...]:
@@ -44,6 +51,20 @@ def is_maximum(node: Node) -> bool:
         for comparison, holds in _find_comparisons(node.args[0])
         for side, relation in zip(comparison.args, (holds, MIRROR[holds]), strict=True)
     )
+
+
+def find_tested_extremum(test: Node) -> Extremum | None:
+    """The one that a test compares with a constant, also by way of its magnitude or its exponent."""
+    varying = [arg for arg in test.args if arg.op is not Op.CONST]
+    node = varying[0] if len(varying) == 1 else test
+    while node.op in (Op.ABS, Op.EXEXP):
+        node = node.args[0]
+    if node.op is Op.SELECT and any(
+        set(comparison.args) == set(operands(node)) and relation not in ("==", "!=")
+        for comparison, relation in _find_comparisons(node.args[0])
+    ):
+        return Extremum(node, Op.MAX if is_maximum(node) else Op.MIN, operands(node))
+    return Extremum(node, node.op, node.args) if node.op in (Op.MIN, Op.MAX) else None
 
 
 def _are_equal(a: Node, b: Node, depth: int = _MAX_DEPTH) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sfpu_lint.analysis import probes, sfpu_softmax, structure
+from sfpu_lint.analysis import maxima, probes, sfpu_softmax, structure
 from sfpu_lint.analysis.differences import differ_materially
 from sfpu_lint.analysis.evaluate import Inputs, Values, evaluate, result, spread, step, visible_lanes
 from sfpu_lint.analysis.guards import Guard, find_guards, prove_never_true
@@ -182,9 +182,9 @@ class ProbedKernel:
         """The inputs and parameters that go into the node's value."""
         return structure.varying_sources(node)
 
-    def find_tested_extremum(self, test: Node) -> Node | None:
-        """The MIN or MAX that a test compares with a constant, also by way of its magnitude or its exponent."""
-        return structure.find_tested_extremum(test)
+    def find_tested_extremum(self, test: Node) -> maxima.Extremum | None:
+        """The min or max that a test compares with a constant."""
+        return maxima.find_tested_extremum(test)
 
     def fits_bf16(self, node: Node) -> bool:
         """Whether the way in which the value is made leaves no computed bits among its low 16."""

@@ -35,14 +35,6 @@ def fits_bf16(node: Node, narrow_tiles: Container[int]) -> bool:
     return node in fitting
 
 
-def find_tested_extremum(test: Node) -> Node | None:
-    varying = [arg for arg in test.args if constant(arg) is None]
-    node = varying[0] if len(varying) == 1 else test
-    while node.op in (Op.ABS, Op.EXEXP):
-        node = node.args[0]
-    return node if node.op in (Op.MIN, Op.MAX) else None
-
-
 def are_related(first: Node, second: Node) -> bool:
     """One is computed from the other, or from an equal expression, and from nothing else that varies."""
     sources = varying_sources(first)

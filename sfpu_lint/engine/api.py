@@ -6,6 +6,7 @@ call another rule. Analyses are not exported here; they are properties and metho
 
 from sfpu_lint.analysis.counterexamples import Counterexamples, Outcome
 from sfpu_lint.analysis.evaluate import Inputs, Values, select_lanes, spread
+from sfpu_lint.analysis.maxima import Extremum
 from sfpu_lint.analysis.proofs import Ranges
 from sfpu_lint.analysis.sites.hazard import Hazard, constant
 from sfpu_lint.analysis.stream.issued import Issued
@@ -45,7 +46,9 @@ __all__ = [  # noqa: RUF022  (grouped by purpose)
     # What the hooks are given.
     "Subject", "TraceSubject", "ScalarSubject", "Pair", "Change", "Regression", "Loss",
     # What they yield.
-    "Observation", "Evidence", "Proved", "Unproven", "Doubt", "Blame", "FunctionOf", "Related",
+    "Observation",    "Evidence",
+    "Extremum",
+ "Proved", "Unproven", "Doubt", "Blame", "FunctionOf", "Related",
     "report_hazard", "report_mismatch", "report_range_faults", "report_divergence",
     # How a rule shows a fault.
     "Hazard", "Counterexamples", "Outcome",
