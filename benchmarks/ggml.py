@@ -25,7 +25,7 @@ def main(clone: str, commit: str = COMMIT) -> None:
         seconds = time.perf_counter() - start
     report, usage = json.loads(run.stdout), resource.getrusage(resource.RUSAGE_CHILDREN)
     for finding in report["findings"]:
-        print(f"{finding['severity']:8}{finding['rule']:16}{finding['path']}:{finding['line']}")
+        print(f"{finding['severity']:8}{finding['rule']:18}{finding['path']}:{finding['line']}")
     print("entries:", dict(Counter(entry["status"] for entry in report["entries"])))
     print(f"{seconds:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} s of CPU, exit status {run.returncode}")
 
