@@ -65,7 +65,7 @@ def check(subject: Subject) -> Iterator[Observation]:
 def _singles_out(subject: Subject, test: Node, extremum: Extremum, limit: int) -> bool:
     """Whether the test has one outcome for this value, and the other for ordinary ones of its sign."""
     tried = lanes.words(limit, *(word | limit & words.SIGN for word in _ORDINARY))
-    at_limit, *others = subject.recompute_from(test, {extremum.node: tried})
+    at_limit, *others = subject.recompute(test, {extremum.node: tried})
     return at_limit not in others
 
 
@@ -74,7 +74,7 @@ def _try_other_extremum(subject: Subject, test: Node, extremum: Extremum, specia
 
     def other_test(values: Values) -> Lanes:
         other = subject.compute(_OTHER[extremum.op], *(values[arg] for arg in extremum.operands))
-        return subject.recompute_from(test, {extremum.node: other})
+        return subject.recompute(test, {extremum.node: other})
 
     def judge(inputs: Inputs) -> Outcome:
         values = subject.evaluate(inputs)

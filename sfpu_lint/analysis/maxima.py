@@ -15,7 +15,10 @@ _MAX_DEPTH = 6
 class Extremum(NamedTuple):
     node: Node
     op: Op  # MIN or MAX, also where it is written as a select
-    operands: tuple[Node, ...]
+
+    @property
+    def operands(self) -> tuple[Node, ...]:
+        return operands(self.node)
 
 
 def operands(node: Node) -> tuple[Node, ...]:
@@ -63,8 +66,8 @@ def find_tested_extremum(test: Node) -> Extremum | None:
         set(comparison.args) == set(operands(node)) and relation not in ("==", "!=")
         for comparison, relation in _find_comparisons(node.args[0])
     ):
-        return Extremum(node, Op.MAX if is_maximum(node) else Op.MIN, operands(node))
-    return Extremum(node, node.op, node.args) if node.op in (Op.MIN, Op.MAX) else None
+        return Extremum(node, Op.MAX if is_maximum(node) else Op.MIN)
+    return Extremum(node, node.op) if node.op in (Op.MIN, Op.MAX) else None
 
 
 def _are_equal(a: Node, b: Node, depth: int = _MAX_DEPTH) -> bool:

@@ -117,15 +117,10 @@ class ProbedKernel:
         """One operation, exactly as this kernel's hardware does it."""
         return apply(op, attribute, self.target, *operands)
 
-    def recompute(self, node: Node, operands: Values) -> Lanes:
-        """What a node would give if its operands had these values."""
+    def recompute(self, node: Node, given: Values) -> Lanes:
+        """What a node would give with these values before it. Operands that are not given are computed likewise."""
+        operands = {arg: given[arg] if arg in given else self.recompute(arg, given) for arg in node.args}
         return step(node, self.target, {}, operands)
-
-    def recompute_from(self, node: Node, given: Values) -> Lanes:
-        """The same where only constants and some steps lie between the `given` nodes and this one."""
-        if node in given:
-            return given[node]
-        return step(node, self.target, {}, {arg: self.recompute_from(arg, given) for arg in node.args})
 
     def can_wrap(self, comparison: Node) -> bool:
         """Whether this kernel's compiler turns an integer comparison into a subtraction, which may overflow."""
